@@ -1,0 +1,1 @@
+"""Dempster-Shafer evidence over class splits."""

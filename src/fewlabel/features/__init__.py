@@ -1,0 +1,1 @@
+"""Frames to matrices, labels to codes."""

@@ -1,0 +1,1 @@
+"""Learners on arrays, whose fitted state is plain arrays."""

@@ -1,0 +1,1 @@
+"""The estimators, their shared base and the shared co-training loop."""

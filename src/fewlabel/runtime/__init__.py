@@ -1,0 +1,1 @@
+"""Errors, threads, compilation and progress: what every layer shares."""

@@ -1,0 +1,1 @@
+"""Calibration, the accuracy interval, flags, and what to label next."""

@@ -1,0 +1,1 @@
+"""The jobs on tables: label, predict, suggest and compare."""
