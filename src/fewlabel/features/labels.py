@@ -1,0 +1,149 @@
+"""Labels of any type, with blanks, to integer codes."""
+
+import warnings
+from collections import defaultdict
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import polars as pl
+from sklearn.utils.validation import column_or_1d
+
+from fewlabel.features.table import is_blank, is_pandas
+from fewlabel.runtime.errors import FewLabelWarning, InputError
+
+MAX_CLASSES = 500
+
+
+@dataclass(frozen=True)
+class Labels:
+    """`codes` index `classes`, with -1 for unlabelled rows. `marker` is what marked those, besides blanks."""
+
+    codes: np.ndarray
+    classes: np.ndarray
+    marker: Any
+
+
+def read_labels(y: Any, unlabeled: Any = "auto") -> Labels:
+    """Code the labels as they are, however few."""
+    values = _as_vector(y)
+    distinct, index = _distinct(values)
+    blank = np.array([is_blank(value) for value in distinct], bool)
+    if isinstance(unlabeled, str) and unlabeled == "auto":
+        marker = None if blank.any() else _guess_marker(distinct, np.bincount(index))
+    else:
+        marker = None if is_blank(unlabeled) else _tidy(unlabeled)
+    names = [
+        None if empty or value == marker else value for value, empty in zip(distinct, blank, strict=True)
+    ]
+    classes = sorted(
+        {name for name in names if name is not None}, key=lambda name: (isinstance(name, str), name)
+    )
+    code_of = {name: code for code, name in enumerate(classes)}
+    codes = np.array([code_of.get(name, -1) for name in names], np.intp)[index]
+    return Labels(codes, _as_classes(classes, values.dtype), marker)
+
+
+def blank_rows(y: Any, unlabeled: Any = "auto") -> np.ndarray:
+    """Mark the unlabelled rows."""
+    return read_labels(y, unlabeled).codes < 0
+
+
+def encode_labels(y: Any, unlabeled: Any = "auto") -> Labels:
+    """Code the labels, and refuse those from which no classifier can be learnt."""
+    labels = read_labels(y, unlabeled)
+    check_categorical(labels)
+    if len(labels.classes) == 0:
+        raise InputError("No row has a label. Label at least one row of each of two classes.")
+    if len(labels.classes) == 1:
+        raise InputError(
+            f"The labelled rows hold only one class, {labels.classes.tolist()[0]!r}. "
+            "Label at least one row of another class."
+        )
+    _warn_of_case_variants(labels.classes)
+    return labels
+
+
+def check_categorical(labels: Labels) -> None:
+    """Refuse a target that is a measurement or an identifier, or has too many classes."""
+    names = labels.classes.tolist()
+    if odd := [name for name in names if isinstance(name, float) and not name.is_integer()]:
+        raise InputError(
+            f"Unknown label type: the target is continuous (it holds {odd[0]}), but classes are needed. "
+            "Group the values into ranges, or pass them as text if each really is a class."
+        )
+    given = np.count_nonzero(labels.codes >= 0)
+    mostly_given = given > max(20, len(labels.codes) / 2)
+    if len(names) > 0.8 * given and (mostly_given or len(names) > 200):
+        raise InputError(
+            f"The target is nearly all distinct values ({len(names):,} in {given:,} labelled rows), "
+            "like an id or a measurement. Choose a column whose values are classes that repeat."
+        )
+    if len(names) > MAX_CLASSES:
+        raise InputError(f"The target has {len(names):,} classes, and the limit is {MAX_CLASSES}.")
+
+
+def _as_vector(y: Any) -> np.ndarray:
+    if y is None:
+        raise InputError("This classifier requires y to be passed, but the target y is None.")
+    if isinstance(y, pl.DataFrame | pl.Series):
+        frame = pl.DataFrame(y)
+        # Nulls would turn integers into floats.
+        values = np.array(frame.rows(), object) if any(frame.null_count().row(0)) else frame.to_numpy()
+        values = values.reshape(len(y), frame.width)
+        values = values[:, 0] if isinstance(y, pl.Series) else values
+    elif is_pandas(y):
+        plain = isinstance(getattr(y, "dtype", None), np.dtype)
+        values = (y if plain else y.astype(object)).to_numpy()
+    else:
+        values = np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y)
+    if values.dtype.kind == "c":
+        raise InputError("Complex data not supported.")
+    return values if values.ndim == 1 else column_or_1d(values, warn=True)
+
+
+def _distinct(values: np.ndarray) -> tuple[list[Any], np.ndarray]:
+    """Return the distinct values as plain Python ones, and each row's index among them."""
+    if values.dtype.kind in "biuf":
+        distinct, index = np.unique(values, return_inverse=True)
+        return distinct.tolist(), index
+    seen: dict[Any, int] = {}
+    index = np.fromiter(
+        (seen.setdefault(value, len(seen)) for value in values.tolist()), np.intp, len(values)
+    )
+    return [_tidy(value) for value in seen], index
+
+
+def _tidy(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    return value.strip() if isinstance(value, str) else value
+
+
+def _guess_marker(distinct: list[Any], counts: np.ndarray) -> int | None:
+    """Decide whether -1 marks the unlabelled rows, as in scikit-learn, or is a class."""
+    found = set(distinct)
+    if -1 not in found or found == {-1, 1} or any(isinstance(value, Real) and value < -1 for value in found):
+        return None
+    if found == {-1, 0, 1} and counts[distinct.index(-1)] <= counts.sum() / 2:
+        raise InputError(
+            "The labels are -1, 0 and 1, so -1 could be a class or mark the unlabelled rows. "
+            "Pass unlabeled=-1 if it marks them, or unlabeled=None if it is a class."
+        )
+    return -1
+
+
+def _as_classes(classes: list[Any], dtype: np.dtype) -> np.ndarray:
+    if dtype.kind != "O":
+        return np.array(classes, dtype)
+    return np.array(classes, None if all(isinstance(name, Real) for name in classes) else object)
+
+
+def _warn_of_case_variants(classes: np.ndarray) -> None:
+    spellings = defaultdict(list)
+    for name in classes.tolist():
+        if isinstance(name, str):
+            spellings[name.casefold()].append(repr(name))
+    if variants := [" and ".join(names) for names in spellings.values() if len(names) > 1]:
+        message = f"These labels differ only in case and are kept as separate classes: {'; '.join(variants)}."
+        warnings.warn(message, FewLabelWarning, stacklevel=4)
