@@ -1,0 +1,79 @@
+"""Output that appears whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from fewlabel.runtime.errors import InputError
+
+
+@contextmanager
+def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a hidden, empty file beside `path`, which takes its place if the block ends well."""
+    final = Path(path).resolve()
+    temporary = _beside(final, "partial")
+    with _naming_failures(path):
+        if final.exists() and not final.is_file():
+            raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
+        temporary.touch(exist_ok=False)
+        try:
+            if final.exists():
+                shutil.copymode(final, temporary)
+            yield temporary
+            with temporary.open("rb+") as written:
+                os.fsync(written.fileno())
+            temporary.replace(final)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a hidden, empty folder beside `path`, which takes its place if the block ends well."""
+    final = Path(path).resolve()
+    temporary, earlier = _beside(final, "partial"), _beside(final, "earlier")
+    with _naming_failures(path):
+        temporary.mkdir()
+        try:
+            yield temporary
+            for leftover in list(temporary.rglob(".*.partial")):  # from workers that were killed
+                leftover.unlink()
+            if final.exists():
+                shutil.copymode(final, temporary)
+                final.rename(earlier)
+            temporary.rename(final)
+        finally:
+            if earlier.exists() and not final.exists():
+                earlier.rename(final)
+            shutil.rmtree(temporary, ignore_errors=True)
+            shutil.rmtree(earlier, ignore_errors=True)
+
+
+def check_writable(path: Path, *, folder: bool = False) -> None:
+    """Refuse now, before any work is done, an output that could not be written later."""
+    with _naming_failures(path):
+        final = path.resolve()
+        if not final.parent.is_dir():
+            raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+        if final.exists() and not (final.is_dir() if folder else final.is_file()):
+            raise InputError(f"Cannot write {path}: it exists and is not a {'folder' if folder else 'file'}.")
+        if final.exists() and not os.access(final, os.W_OK):
+            raise InputError(f"Cannot write {path}: it is read-only.")
+        probe = _beside(final, "partial")
+        probe.touch(exist_ok=False)
+        probe.unlink()
+
+
+def _beside(path: Path, ending: str) -> Path:
+    return path.parent / f".{path.name[:40]}.{secrets.token_hex(4)}.{ending}"
+
+
+@contextmanager
+def _naming_failures(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
