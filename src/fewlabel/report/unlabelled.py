@@ -1,0 +1,45 @@
+"""Whether the unlabelled rows helped."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from sklearn.base import clone
+
+from fewlabel.methods.comparison import NOISE_LEVEL, chance_of_gap
+from fewlabel.report.inputs import ReportInput
+from fewlabel.runtime.progress import listening
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The verdict and, where it rests on a second fit, the hidden labels that each fit got right."""
+
+    verdict: Literal["no blanks", "used", "fell back", "none adopted", "unknown", "helped", "hurt", "noise"]
+    checked: int = 0
+    right_with: int = 0
+    right_without: int = 0
+
+
+def weigh_unlabelled(run: ReportInput, codes: np.ndarray) -> Effect:
+    """Take the default method's own finding; for the others, check the same method on the labels alone."""
+    model = run.model
+    given = codes >= 0
+    if given.all():
+        return Effect("no blanks")
+    if hasattr(model, "unlabeled_helped_"):
+        return Effect("used" if model.unlabeled_helped_ else "fell back")
+    if not any(model.n_adopted_):
+        return Effect("none adopted")
+    checked = model.assessment_.checked
+    if not checked.any():
+        return Effect("unknown")
+    with listening(None):
+        alone = clone(model).fit_assessed(run.sample.filter(given), run.sample_labels[given])
+    with_blanks, without = (
+        (fit.assessment_.held_out.argmax(axis=1) == codes[given])[checked] for fit in (model, alone)
+    )
+    counts = int(checked.sum()), int(with_blanks.sum()), int(without.sum())
+    if chance_of_gap(with_blanks, without) > NOISE_LEVEL:
+        return Effect("noise", *counts)
+    return Effect("helped" if with_blanks.sum() > without.sum() else "hurt", *counts)
