@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,10 +15,13 @@ from fewlabel.features.encoder import fit_encoder, plain_encoder
 from fewlabel.features.labels import encode_labels, read_labels
 from fewlabel.features.sampling import at_most
 from fewlabel.features.table import as_rows, column_names, take_rows
+from fewlabel.methods.assessing import cross_fit, normalised, proba_and_conflict, read_picks
 from fewlabel.methods.task import Outcome, Task
 from fewlabel.runtime.errors import InputError
 from fewlabel.runtime.progress import listening, report
 from fewlabel.runtime.threads import single_threaded_blas, thread_count, thread_map
+from fewlabel.trust.assessment import Findings, assess
+from fewlabel.trust.guard import Review
 
 # What a model file holds, where present. The rest describes the fitted table and is not needed to predict.
 SAVED_ATTRIBUTES = (
@@ -29,6 +33,7 @@ SAVED_ATTRIBUTES = (
     "columns_",
     "predictor_",
     "guard_",
+    "guard_encoder_",
     "estimated_accuracy_",
     "accuracy_interval_",
     "label_counts_",
@@ -40,12 +45,14 @@ _BLOCK_ROWS = 8_160
 _BLOCK_CELLS = 4_000_000
 # Blocks are padded to whole BLAS tiles, so that a row's result does not depend on the rows beside it.
 _TILE = 48
+_ASSESSED_BLANKS = 2_000
 
 
 class BaseFewLabel(ClassifierMixin, BaseEstimator):
     """The base of all fewlabel classifiers. A method implements `_learn`."""
 
     _max_unlabeled: ClassVar[int] = 10_000
+    _always_assessed: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -78,22 +85,33 @@ class BaseFewLabel(ClassifierMixin, BaseEstimator):
         picked : array-like, optional
             Per row, "suggested" if `suggest_rows` chose it, "audit" if it was drawn at random, or blank.
         """
-        return self._fit(X, y, picked, assess=False)
+        return self._fit(X, y, picked, self._always_assessed)
 
-    def _fit(self, X: Any, y: Any, picked: Any, assess: bool) -> Self:
+    def fit_assessed(self, X: Any, y: Any, picked: Any = None) -> Self:
+        """Fit, then check the method against given labels that are hidden in turn.
+
+        This calibrates the probabilities, enables `review`, and sets `estimated_accuracy_`,
+        `accuracy_interval_` and `assessment_`. It can take several times as long as `fit`.
+        """
+        return self._fit(X, y, picked, assessed=True)
+
+    def _fit(self, X: Any, y: Any, picked: Any, assessed: bool) -> Self:
         X = as_rows(X)
         labels = encode_labels(y, self.unlabeled)
         codes = labels.codes
         _check_length(X, codes, "y")
+        if picked is not None:
+            _check_length(X, picked, "picked")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         blanks = np.flatnonzero(codes < 0)
         rows = np.union1d(np.flatnonzero(codes >= 0), at_most(blanks, self._max_unlabeled, rng))
+        suggested, audited = read_picks(picked, rows)
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)
         with self._working():
             report("Reading the columns")
             sample = X if len(rows) == len(codes) else take_rows(X, rows)
-            task = self._prepare(sample, codes[rows], labels.classes, rng)
+            task = replace(self._prepare(sample, codes[rows], labels.classes, rng), suggested=suggested)
             outcome = self._learn(task)
             self.classes_ = labels.classes
             self.unlabeled_ = labels.marker
@@ -103,11 +121,36 @@ class BaseFewLabel(ClassifierMixin, BaseEstimator):
             self.n_iter_ = max(1, len(outcome.adopted))
             self.termination_condition_ = outcome.termination
             vars(self).update(outcome.details)
+            if assessed:
+                self._assess(task, outcome, suggested, audited, len(blanks))
             if len(blanks):
                 report("Labelling the rows")
                 codes[blanks] = self._map_blocks(X, self._best_class, blanks)
         self.transduction_ = self.classes_[codes]
         return self
+
+    def _assess(
+        self, task: Task, outcome: Outcome, suggested: np.ndarray, audited: np.ndarray, n_blank: int
+    ) -> None:
+        held_out = outcome.held_out
+        if held_out is None:
+            held_out = cross_fit(self._learn, task, outcome.predictor)
+        report("Estimating the accuracy")
+        rows = np.union1d(task.labelled, at_most(task.unlabelled, _ASSESSED_BLANKS, task.rng))
+        X = take_rows(task.X, rows)
+        proba, conflict = proba_and_conflict(outcome.predictor, X)
+        if not self._encodes:  # distances need encoded rows, even if the learner takes raw ones
+            self.guard_encoder_ = fit_encoder(X, task.y[rows] >= 0, task.rng)[0]
+            X = self.guard_encoder_.transform(X)
+        picks = suggested[task.labelled], audited[task.labelled]
+        found = Findings(X, task.y[rows], proba, conflict, normalised(held_out), *picks, n_blank)
+        self.assessment_, self.guard_ = assess(found, task.rng)
+        self.estimated_accuracy_ = self.assessment_.accuracy
+        self.accuracy_interval_ = self.assessment_.interval
+
+    @property
+    def _encodes(self) -> bool:
+        return self.preprocess
 
     def _prepare(self, X: Any, codes: np.ndarray, classes: np.ndarray, rng: np.random.Generator) -> Task:
         """Fit the encoder to the sampled rows."""
@@ -115,7 +158,7 @@ class BaseFewLabel(ClassifierMixin, BaseEstimator):
         names = column_names(X)
         if names and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = np.array(names, object)
-        if self.preprocess:
+        if self._encodes:
             self.encoder_, self.columns_ = fit_encoder(X, codes >= 0, rng)
         else:
             self.encoder_, self.columns_ = plain_encoder(X, raw=getattr(self, "estimator", None) is not None)
@@ -142,6 +185,12 @@ class BaseFewLabel(ClassifierMixin, BaseEstimator):
         codes = self._map_blocks(X, self._best_class)
         return self.classes_[codes]
 
+    def review(self, X: Any) -> Review:
+        """Return each row's calibrated probabilities and its flags. The fit must have been assessed."""
+        check_is_fitted(self, "guard_", msg="Fit this %(name)s with `fit_assessed` before calling `review`.")
+        columns = self._map_blocks(X, self._review)
+        return Review(columns[:, :-3], *(columns[:, -3:] > 0).T)
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy on the labelled rows of `X`. Unlabelled rows are not scored."""
         check_is_fitted(self, "predictor_")
@@ -161,8 +210,12 @@ class BaseFewLabel(ClassifierMixin, BaseEstimator):
         return self.encoder_.transform(self._check_table(X))
 
     def _proba(self, block: Any) -> np.ndarray:
-        proba = np.asarray(self.predictor_.predict_proba(block), np.float64)
-        return proba / proba.sum(axis=1, keepdims=True)
+        proba = normalised(self.predictor_.predict_proba(block))
+        return self.guard_.calibration.apply(proba) if hasattr(self, "guard_") else proba
+
+    def _review(self, block: Any) -> np.ndarray:
+        encoded = block if self._encodes else self.guard_encoder_.transform(block)
+        return np.column_stack(self.guard_.review(encoded, *proba_and_conflict(self.predictor_, block)))
 
     def _best_class(self, block: Any) -> np.ndarray:
         return self._proba(block).argmax(axis=1)
@@ -209,14 +262,15 @@ class BaseFewLabel(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = tags.input_tags.string = bool(self.preprocess)
+        tags.input_tags.allow_nan = tags.input_tags.string = bool(self._encodes)
         return tags
 
 
 def _check_length(X: Any, values: np.ndarray, name: str) -> None:
     if X.shape[0] != len(values):
         raise InputError(
-            f"X and {name} have inconsistent numbers of samples: {X.shape[0]:,} rows and {len(values):,} values."
+            f"X and {name} have inconsistent numbers of samples: "
+            f"{X.shape[0]:,} rows and {len(values):,} values."
         )
 
 
