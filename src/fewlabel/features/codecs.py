@@ -1,9 +1,11 @@
 """One column of categories, dates or text to features."""
 
+from functools import cached_property
+
 import numpy as np
 import polars as pl
 
-from fewlabel.features.cells import as_moments, as_text
+from fewlabel.features.cells import as_moments, as_text, check_readable, has_day_first
 from fewlabel.features.numbers import Scaler, fit_scaler
 from fewlabel.features.projection import Projection, fit_projection
 from fewlabel.features.text import count_ngrams
@@ -27,8 +29,14 @@ class Categories:
         return len(self.levels)
 
     def transform(self, cells: pl.Series) -> np.ndarray:
-        level = as_text(cells).cast(pl.Enum(self.levels), strict=False).to_physical()
-        return level.cast(pl.Int32).fill_null(-1).to_numpy()[:, None] == np.arange(self.width)
+        level = cells.cast(self._known, strict=False) if cells.dtype == pl.String else None
+        if level is None or level.null_count() > cells.null_count():
+            level = as_text(cells).cast(self._known, strict=False)
+        return level.to_physical().to_numpy()[:, None] == np.arange(self.width, dtype=np.int16)
+
+    @cached_property
+    def _known(self) -> pl.Enum:
+        return pl.Enum(self.levels)
 
 
 @stored("dates")
@@ -37,13 +45,14 @@ class Dates:
 
     scaler: Scaler
     cycles: np.ndarray
+    day_first: bool
 
     @property
     def width(self) -> int:
         return 1 + int(self.cycles.sum())
 
     def transform(self, cells: pl.Series) -> np.ndarray:
-        days = _days(cells)
+        days = _days(cells, self.day_first)
         return np.hstack([self.scaler.transform(days[:, None]), _cycles(days)[:, self.cycles]])
 
 
@@ -66,21 +75,27 @@ Codec = Categories | Dates | Text
 
 def fit_categories(cells: pl.Series, labelled: np.ndarray, max_levels: int) -> Categories:
     """Keep the commonest levels. Those of labelled rows come first, if they occur again."""
-    rows = pl.DataFrame({"level": as_text(cells), "labelled": labelled}).drop_nulls()
-    levels = rows.group_by("level").agg(pl.len(), pl.col("labelled").any())
-    if len(levels) > 32 and (levels["len"] > 1).any():
-        levels = levels.filter(pl.col("len") > 1)
-    kept = levels.sort("labelled", "len", "level", descending=True).head(max_levels)
-    return Categories(kept["level"].sort().to_list())
+    text = as_text(cells).rename("level")
+    levels = text.unique().drop_nulls()
+    if len(levels) > min(32, max_levels):
+        rows = pl.DataFrame({"level": text, "labelled": labelled}).drop_nulls()
+        counts = rows.group_by("level").agg(pl.len(), pl.col("labelled").any())
+        counts = counts.sort("labelled", "len", "level", descending=True)
+        # Among very many levels, a rare one that no labelled row has would only add a column of noise.
+        common = pl.col("labelled") | (pl.col("len") >= len(rows) / max_levels) | (len(levels) <= max_levels)
+        useful = counts.filter((pl.col("len") > 1) & common)
+        levels = (useful if len(useful) else counts)["level"].head(max_levels)
+    return Categories(sorted(levels.to_list()))
 
 
 def fit_dates(cells: pl.Series) -> Dates:
     """Keep a cycle only if the dates go round it."""
-    days = _days(cells)
+    day_first = cells.dtype == pl.String and has_day_first(as_text(cells))
+    days = _days(cells, day_first)
     known = days[~np.isnan(days)]
     span, timed = np.ptp(known), np.ptp(known % 1) > 0
     wanted = [span > 1.5 * _YEAR] * 2 + [span > 14] + [span > 1.5 and timed] * 2
-    return Dates(fit_scaler(days[:, None]), np.array(wanted, bool))
+    return Dates(fit_scaler(days[:, None]), np.array(wanted, bool), day_first)
 
 
 def fit_text(cells: pl.Series, rng: np.random.Generator) -> Text | None:
@@ -89,8 +104,12 @@ def fit_text(cells: pl.Series, rng: np.random.Generator) -> Text | None:
     return Text(fit_projection(counts, _TEXT_WIDTH, rng)) if counts.nnz else None
 
 
-def _days(cells: pl.Series) -> np.ndarray:
-    moments = cells if cells.dtype in (pl.Date, pl.Datetime) else as_moments(as_text(cells))
+def _days(cells: pl.Series, day_first: bool) -> np.ndarray:
+    moments = cells
+    if cells.dtype not in (pl.Date, pl.Datetime):
+        text = as_text(cells)
+        moments = as_moments(text, day_first)
+        check_readable(cells.name, text, moments, "dates")
     if moments.dtype == pl.Datetime:
         moments = moments.dt.replace_time_zone(None)
     return moments.cast(pl.Datetime("us")).to_physical().cast(pl.Float64).to_numpy() / _DAY

@@ -3,8 +3,10 @@
 from typing import Any
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
+from fewlabel.features.cells import as_text, has_decimal_comma
 from fewlabel.features.codecs import Codec, Dates, fit_categories, fit_dates, fit_text
 from fewlabel.features.kinds import (
     IDENTIFIER,
@@ -14,7 +16,7 @@ from fewlabel.features.kinds import (
     read_cells,
     read_numbers,
 )
-from fewlabel.features.numbers import Scaler, fit_scaler
+from fewlabel.features.numbers import CELLS_AT_ONCE, Scaler, fit_scaler
 from fewlabel.features.projection import Projection, fit_projection
 from fewlabel.features.table import column_names, numeric_columns, take_cells, take_numbers
 from fewlabel.runtime.errors import InputError
@@ -32,12 +34,14 @@ class Encoder:
     """Encodes the columns `used`: the numbers first, through `scaler`, then one per codec.
 
     `positions` are their places in the fitted table; a frame is matched by name if `by_name`.
+    `decimal_comma` marks the numbers that were text with a comma as the decimal mark.
     """
 
     used: list[str]
     positions: np.ndarray
     by_name: bool
     scaler: Scaler
+    decimal_comma: np.ndarray
     codecs: list[Codec]
 
     @property
@@ -57,7 +61,7 @@ class Encoder:
         numbers, others = np.split(
             _locate(X, self.used, self.positions, self.by_name), [len(self.scaler.fill)]
         )
-        parts = [self.scaler.transform(_numbers(X, numbers))]
+        parts = [self.scaler.transform(_numbers(X, numbers, self.decimal_comma))]
         parts += [
             codec.transform(take_cells(X, int(at))) for codec, at in zip(self.codecs, others, strict=True)
         ]
@@ -106,7 +110,9 @@ class PlainEncoder:
     def transform(self, X: Any) -> Any:
         if self.raw:
             return X
-        values = _numbers(X, _locate(X, self.used, self.sources, self.by_name))
+        values = _numbers(
+            X, _locate(X, self.used, self.sources, self.by_name), np.zeros(len(self.used), bool)
+        )
         if not np.isfinite(values).all():
             raise InputError(
                 "X holds text, NaN or infinity, which built-in learners take only with preprocess=True."
@@ -130,7 +136,7 @@ def fit_encoder(
     """Fit an encoder to the rows of `X`, of which `labelled` marks some, and say how each column is read."""
     if sparse.issparse(X) and X.shape[1] > _MAX_DENSIFIED and X.nnz:
         reading = ColumnReading(f"{X.shape[1]:,} sparse columns", "number", "reduced to their main axes")
-        return SparseEncoder(fit_projection(X, _SPARSE_WIDTH, rng)), [reading]
+        return SparseEncoder(fit_projection(sparse.csr_array(X), _SPARSE_WIDTH, rng)), [reading]
     readings = _read_columns(X)
     n_categories = sum(reading.kind == "category" for reading in readings)
     max_levels = int(np.clip(_MAX_INDICATORS // max(1, n_categories), 4, _MAX_LEVELS))
@@ -151,43 +157,52 @@ def fit_encoder(
         reasons = "; ".join(f"{reading.name!r}: {reading.note}" for reading in readings[:10])
         raise InputError(f"No column can tell the rows apart ({reasons}). Add columns that describe them.")
     used = [readings[at].name for at in positions]
-    scaler = fit_scaler(_numbers(X, numbers))
-    return Encoder(used, positions, hasattr(X, "columns"), scaler, list(codecs.values())), readings
+    typed = numeric_columns(X)
+    comma = np.array([not typed[at] and _has_decimal_comma(X, int(at)) for at in numbers], bool)
+    scaler = fit_scaler(_numbers(X, numbers, comma))
+    return Encoder(used, positions, hasattr(X, "columns"), scaler, comma, list(codecs.values())), readings
 
 
 def _read_columns(X: Any) -> list[ColumnReading]:
     names = _names(X)
-    typed = numeric_columns(X)
-    numbers = iter(
-        read_numbers([names[at] for at in np.flatnonzero(typed)], take_numbers(X, np.flatnonzero(typed)))
-    )
-    readings = [
-        next(numbers) if typed[at] else read_cells(name, take_cells(X, at)) for at, name in enumerate(names)
-    ]
+    typed = np.flatnonzero(numeric_columns(X))
+    numbers: dict[int, ColumnReading] = {}
+    for group in np.array_split(typed, 1 + X.shape[0] * len(typed) // CELLS_AT_ONCE):
+        found = read_numbers([names[at] for at in group], take_numbers(X, group))
+        numbers.update(zip(group.tolist(), found, strict=True))
+    readings = [numbers.get(at) or read_cells(name, take_cells(X, at)) for at, name in enumerate(names)]
     for at, name in enumerate(names):
         if name.startswith(OWN_PREFIX):
             readings[at] = ColumnReading(name, LEFT_OUT, "added by fewlabel")
     if all(reading.kind == LEFT_OUT for reading in readings):
         # With nothing else to go by, distinct words are read as text, and a bare matrix is taken as it is.
         for at, reading in enumerate(readings):
-            if reading.note == IDENTIFIER and (_is_lettered(X, at) or not hasattr(X, "columns")):
-                readings[at] = ColumnReading(reading.name, "text" if _is_lettered(X, at) else "number")
+            if reading.note == IDENTIFIER and at in numbers and not hasattr(X, "columns"):
+                readings[at] = ColumnReading(reading.name, "number")
+            elif reading.note == IDENTIFIER and _is_lettered(X, at):
+                readings[at] = ColumnReading(reading.name, "text")
     return readings
 
 
 def _is_lettered(X: Any, column: int) -> bool:
     """Tell whether most of a column's cells have no digit."""
-    return 2 * int(take_cells(X, column).cast(str).str.contains(r"\d").sum()) < X.shape[0]
+    text = as_text(take_cells(X, column))
+    return 2 * text.str.contains(r"\d").sum() < text.count()
 
 
-def _numbers(X: Any, columns: np.ndarray) -> np.ndarray:
+def _has_decimal_comma(X: Any, column: int) -> bool:
+    cells = take_cells(X, column)
+    return cells.dtype == pl.String and has_decimal_comma(as_text(cells))
+
+
+def _numbers(X: Any, columns: np.ndarray, decimal_comma: np.ndarray) -> np.ndarray:
     typed = numeric_columns(X)[columns]
     if typed.all():
         return take_numbers(X, columns)
     values = np.empty((X.shape[0], len(columns)))
     values[:, typed] = take_numbers(X, columns[typed])
     for at in np.flatnonzero(~typed):
-        values[:, at] = cell_numbers(take_cells(X, int(columns[at])))
+        values[:, at] = cell_numbers(take_cells(X, int(columns[at])), decimal_comma[at])
     return values
 
 

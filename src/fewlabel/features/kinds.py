@@ -1,23 +1,27 @@
 """How each column is read: as a number, category, date or text, or not at all."""
 
-import re
-
 import numpy as np
 import polars as pl
 
-from fewlabel.features.cells import as_moments, as_numbers, as_text, filled
+from fewlabel.features import notation
+from fewlabel.features.cells import (
+    as_moments,
+    as_numbers,
+    as_text,
+    check_readable,
+    filled,
+    has_day_first,
+    has_decimal_comma,
+)
+from fewlabel.features.identifiers import is_numbered, is_serial
 from fewlabel.features.text import UNSPACED
 from fewlabel.runtime.state import stored
 
 LEFT_OUT = "left out"
 IDENTIFIER = "looks like an id or row number"
 CONSTANT = "the same in every row, or empty"
-_ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|ids|uid|uuid|guid|key|index|idx|row|rowid|rownum|no|nr|serial)\.?$|^id[\W_]|^unnamed|^#$)"
-    r"|[a-z](Id|ID|No)$|编号|序号"
-)
-# The share of filled cells that must be numbers or dates, for the others to count as strays.
-_MOSTLY = 0.9
+_TICKED = "filled or empty"
+_GLANCE = 100
 
 
 @stored("column_reading")
@@ -32,15 +36,18 @@ class ColumnReading:
 def read_numbers(names: list[str], values: np.ndarray) -> list[ColumnReading]:
     """Sort columns of numbers into features, constants and identifiers."""
     finite = np.isfinite(values)
-    varied = values.max(axis=0, where=finite, initial=-np.inf) > values.min(
-        axis=0, where=finite, initial=np.inf
-    )
-    whole = ((values == np.rint(values)) | ~finite).all(axis=0)
+    highest = values.max(axis=0, where=finite, initial=-np.inf)
+    lowest = values.min(axis=0, where=finite, initial=np.inf)
+    counts = finite.sum(axis=0)
+    # Distinct whole numbers need room, which rules most columns out before any is sorted.
+    roomy = ((values == np.rint(values)) | ~finite).all(axis=0) & (highest + 1 >= lowest + 0.9 * counts)
     readings = []
     for column, name in enumerate(names):
-        if not varied[column]:
+        if highest[column] == lowest[column] and counts[column] < len(values):
+            readings.append(ColumnReading(name, "category", _TICKED))
+        elif highest[column] <= lowest[column]:
             readings.append(ColumnReading(name, LEFT_OUT, CONSTANT))
-        elif whole[column] and _is_identifier(name, values[finite[:, column], column]):
+        elif roomy[column] and is_numbered(name, values[finite[:, column], column]):
             readings.append(ColumnReading(name, LEFT_OUT, IDENTIFIER))
         else:
             readings.append(ColumnReading(name, "number"))
@@ -49,76 +56,86 @@ def read_numbers(names: list[str], values: np.ndarray) -> list[ColumnReading]:
 
 def read_cells(name: str, cells: pl.Series) -> ColumnReading:
     """Decide how to read a column whose type is not a number."""
-    if cells.dtype in (pl.Date, pl.Datetime):
-        return (
-            ColumnReading(name, "date")
-            if cells.drop_nulls().n_unique() > 1
-            else ColumnReading(name, LEFT_OUT, CONSTANT)
-        )
-    if cells.dtype.is_temporal():
+    if cells.dtype in (pl.Date, pl.Datetime) and cells.drop_nulls().n_unique() > 1:
+        return ColumnReading(name, "date")
+    if cells.dtype in (pl.Duration, pl.Time):
         return read_numbers([name], cell_numbers(cells)[:, None])[0]
     text = as_text(cells)
-    if text.n_unique() < 2:
+    values = text.unique()
+    if len(values) < 2:
         return ColumnReading(name, LEFT_OUT, CONSTANT)
-    if cells.dtype == pl.String and (measured := _read_measurements(name, text)):
+    measurable = cells.dtype == pl.String and values.str.contains(r"(?i)\d|^true$").any()
+    if measurable and (measured := _read_measurements(name, text)):
         return measured
-    text = text.drop_nulls()
-    distinct = text.n_unique()
-    if (distinct > 50 or distinct > max(8, len(text) / 2)) and _is_prose(text):
+    distinct, count = values.count(), text.count()
+    unique = distinct > max(8, 0.95 * count)
+    if (
+        distinct > 3
+        and _is_prose(values.drop_nulls(), count)
+        and not (unique and is_serial(name, values.drop_nulls()))
+    ):
         return ColumnReading(name, "text")
-    if distinct > max(8, 0.95 * len(text)):
+    if unique:
         return ColumnReading(name, LEFT_OUT, IDENTIFIER)
-    return ColumnReading(name, "category", f"{distinct:,} values" if distinct > 1 else "filled or empty")
+    return ColumnReading(name, "category", f"{distinct:,} values" if distinct > 1 else _TICKED)
 
 
-def cell_numbers(cells: pl.Series) -> np.ndarray:
+def cell_numbers(cells: pl.Series, decimal_comma: bool = False) -> np.ndarray:
     """Return any column as floats, with NaN where a cell is not a number."""
-    if cells.dtype == pl.Duration:
-        cells = cells.dt.total_microseconds() / 1e6
-    elif cells.dtype.is_temporal():
-        cells = cells.to_physical()
-    else:
-        cells = as_numbers(cells.cast(pl.String).str.to_lowercase().replace({"true": "1", "false": "0"}))
-    return cells.cast(pl.Float64).to_numpy()
+    if cells.dtype in (pl.Duration, pl.Time):
+        return cells.cast(pl.Duration("us")).to_physical().cast(pl.Float64).to_numpy() / 1e6
+    text = as_text(cells)
+    values = as_numbers(text, decimal_comma)
+    check_readable(cells.name, text, values, "numbers")
+    return values.to_numpy()
 
 
 def _read_measurements(name: str, text: pl.Series) -> ColumnReading | None:
-    """Recognise numbers or dates that were stored as text, a few stray words among them."""
+    """Recognise numbers or dates that were stored as text, with stray words among them."""
     words = filled(text)
-    if len(words) == 0:
+    glance = words.gather_every(1 + len(words) // _GLANCE)
+    if 4 * glance.str.contains(r"(?i)^.{0,10}\d|^(true|false)$").sum() < len(glance):
         return None
-    readable = as_numbers(words).count()
-    if readable >= min(_MOSTLY * len(words), max(2, len(words) - 1)):
-        reading = read_numbers([name], cell_numbers(text)[:, None])[0]
-    elif words.str.contains(r"^\d{4}-").any() and (readable := as_moments(words).count()) >= _MOSTLY * len(
-        words
-    ):
-        reading = read_cells(name, as_moments(words))
+    if _may_be_numbers(glance):
+        values = as_numbers(words, has_decimal_comma(words))
+        reading = read_numbers([name], values.to_numpy()[:, None])[0]
+    elif 4 * max(readings.count() for readings in notation.read_dates(glance)) >= len(glance):
+        values = as_moments(words, has_day_first(words))
+        reading = ColumnReading(name, "date")
     else:
         return None
-    strays = text.count() - readable
+    if values.drop_nulls().n_unique() < 2 or not _are_strays(words.filter(values.is_null()), values):
+        return None
+    strays = text.count() - values.count()
     if strays and reading.kind != LEFT_OUT:
-        return ColumnReading(
-            name, reading.kind, f"{strays:,} other {'cell' if strays == 1 else 'cells'} read as empty"
-        )
-    return None if reading.note == CONSTANT else reading
+        noun = "cell" if strays == 1 else "cells"
+        return ColumnReading(name, reading.kind, f"{strays:,} other {noun} read as empty")
+    return reading
 
 
-def _is_prose(text: pl.Series) -> bool:
-    words = text.str.count_matches(rf"{UNSPACED}|\S*\p{{L}}\S*").to_numpy()
-    return bool(words.mean() >= 1.5)
+def _may_be_numbers(glance: pl.Series) -> bool:
+    """Tell whether a fair share of cells are numbers, in one unit. 12A and 7B are codes, and 1st a rank."""
+    plain = glance.str.contains(r"(?i)^([-+]?[\d.]+(e[-+]?\d+)?|true|false)$")
+    if plain.all():
+        return True
+    readings = notation.read_numbers(glance.filter(~plain))
+    units = readings.filter(pl.coalesce("first", "second").is_not_null())["unit"]
+    return 4 * (plain.sum() + len(units)) >= len(glance) and (
+        units.drop_nulls().n_unique() < 2 or units.count() <= 0.1 * len(glance)
+    )
 
 
-def _is_identifier(name: str, values: np.ndarray) -> bool:
-    """Tell ids from whole-number measurements, which repeat by chance when they are packed as closely."""
-    count, span = len(values), np.ptp(values) + 1
-    if count < 8 or span < 0.9 * count:
+def _are_strays(others: pl.Series, values: pl.Series) -> bool:
+    """Tell whether the unreadable cells are few, or a few words like "not measured" among many values."""
+    if len(others) <= max(0.1 * len(values), min(1, len(values) - 2)):
+        return True
+    return values.n_unique() > 5 * (others.n_unique() + 1)
+
+
+def _is_prose(values: pl.Series, count: int) -> bool:
+    """Tell whether the distinct `values` of `count` cells are free text rather than categories."""
+    varied = len(values) > min(50, count / 2)
+    if not varied and len(values) <= 12:
         return False
-    distinct = len(np.unique(values))
-    if distinct < count or _ID_NAME.search(name):
-        return distinct >= 0.9 * count and bool(_ID_NAME.search(name))
-    steps = np.diff(values)
-    chance_repeats = count**2 / (2 * span)
-    if (steps > 0).all() or (steps < 0).all():
-        return span == count or chance_repeats >= 10
-    return chance_repeats >= 50 or (span <= 1.5 * count and count >= 30)
+    words = values.str.head(100).str.count_matches(rf"{UNSPACED}|\S*\p{{L}}\S*").to_numpy()
+    return bool(words.mean() >= (1.5 if varied else 4))

@@ -1,5 +1,6 @@
 """Labels of any type, with blanks, to integer codes."""
 
+import re
 import warnings
 from collections import defaultdict
 from dataclasses import dataclass
@@ -10,10 +11,12 @@ import numpy as np
 import polars as pl
 from sklearn.utils.validation import column_or_1d
 
-from fewlabel.features.table import is_blank, is_pandas
+from fewlabel.features.cells import MISSING_WORDS
+from fewlabel.features.table import is_blank
 from fewlabel.runtime.errors import FewLabelWarning, InputError
 
 MAX_CLASSES = 500
+_LOOK_ALIKES = MISSING_WORDS | {"-1", "-1.0", "??", "???", "unlabeled", "unlabelled", "tbd", "todo"}
 
 
 @dataclass(frozen=True)
@@ -27,22 +30,22 @@ class Labels:
 
 def read_labels(y: Any, unlabeled: Any = "auto") -> Labels:
     """Code the labels as they are, however few."""
-    values = _as_vector(y)
-    distinct, index = _distinct(values)
+    distinct, index, dtype = _distinct(y)
     blank = np.array([is_blank(value) for value in distinct], bool)
-    if isinstance(unlabeled, str) and unlabeled == "auto":
+    if _is_auto(unlabeled):
         marker = None if blank.any() else _guess_marker(distinct, np.bincount(index))
     else:
         marker = None if is_blank(unlabeled) else _tidy(unlabeled)
     names = [
-        None if empty or value == marker else value for value, empty in zip(distinct, blank, strict=True)
+        None if empty or _is_marker(value, marker) else value
+        for value, empty in zip(distinct, blank, strict=True)
     ]
     classes = sorted(
         {name for name in names if name is not None}, key=lambda name: (isinstance(name, str), name)
     )
     code_of = {name: code for code, name in enumerate(classes)}
     codes = np.array([code_of.get(name, -1) for name in names], np.intp)[index]
-    return Labels(codes, _as_classes(classes, values.dtype), marker)
+    return Labels(codes, _as_classes(classes, dtype), marker)
 
 
 def blank_rows(y: Any, unlabeled: Any = "auto") -> np.ndarray:
@@ -54,6 +57,11 @@ def encode_labels(y: Any, unlabeled: Any = "auto") -> Labels:
     """Code the labels, and refuse those from which no classifier can be learnt."""
     labels = read_labels(y, unlabeled)
     check_categorical(labels)
+    if _is_auto(unlabeled) and (marker := look_alike_marker(labels)):
+        raise InputError(
+            f"Most of the labels are the text {marker!r}. Pass unlabeled={marker!r} if it marks the "
+            "unlabelled rows, or unlabeled=None if it is a class."
+        )
     if len(labels.classes) == 0:
         raise InputError("No row has a label. Label at least one row of each of two classes.")
     if len(labels.classes) == 1:
@@ -63,6 +71,17 @@ def encode_labels(y: Any, unlabeled: Any = "auto") -> Labels:
         )
     _warn_of_case_variants(labels.classes)
     return labels
+
+
+def look_alike_marker(labels: Labels) -> str | None:
+    """Return the class, if any, that fills most of the column and reads like a word for "no label"."""
+    counts = np.bincount(labels.codes[labels.codes >= 0], minlength=1)
+    if 2 * counts.max() <= len(labels.codes):
+        return None
+    names = labels.classes.tolist()
+    name = names[counts.argmax()]
+    signs = set(names) in ({"-1", "1"}, {"-1", "+1"})
+    return name if isinstance(name, str) and name.casefold() in _LOOK_ALIKES and not signs else None
 
 
 def check_categorical(labels: Labels) -> None:
@@ -75,7 +94,7 @@ def check_categorical(labels: Labels) -> None:
         )
     given = np.count_nonzero(labels.codes >= 0)
     mostly_given = given > max(20, len(labels.codes) / 2)
-    if len(names) > 0.8 * given and (mostly_given or len(names) > 200):
+    if len(names) > 0.8 * given and (mostly_given or len(names) > 200 or _are_amounts(names)):
         raise InputError(
             f"The target is nearly all distinct values ({len(names):,} in {given:,} labelled rows), "
             "like an id or a measurement. Choose a column whose values are classes that repeat."
@@ -84,35 +103,62 @@ def check_categorical(labels: Labels) -> None:
         raise InputError(f"The target has {len(names):,} classes, and the limit is {MAX_CLASSES}.")
 
 
+def _are_amounts(names: list[Any]) -> bool:
+    """Tell whether many classes are numbers spread far apart, or text such as 3.14."""
+    if len(names) > 20 and all(isinstance(name, Real) for name in names):
+        return names[-1] - names[0] > 10 * len(names)
+    fractions = [isinstance(name, str) and re.fullmatch(r"-?\d+[.,]\d+", name) for name in names]
+    return sum(map(bool, fractions)) > max(12, len(names) / 2)
+
+
+def _distinct(y: Any) -> tuple[list[Any], np.ndarray, np.dtype]:
+    """Return the distinct labels as plain Python values, each row's index among them, and their type."""
+    if isinstance(y, pl.Series) and (y.has_nulls() or not y.dtype.is_numeric()) and y.dtype != pl.Object:
+        index = y.rank("dense").fill_null(0).to_numpy().astype(np.intp) - (not y.has_nulls())
+        values = y.gather(np.unique(index, return_index=True)[1]).to_list()
+        return [_tidy(value) for value in values], index, np.dtype(object)
+    vector = _as_vector(y)
+    if vector.dtype.kind in "biuf":
+        distinct, index = np.unique(vector, return_inverse=True)
+        return distinct.tolist(), index, vector.dtype
+    seen: dict[Any, int] = {}
+    # Each NaN would be a key of its own.
+    values = [None if type(value) is float and value != value else value for value in vector.tolist()]
+    try:
+        index = np.fromiter((seen.setdefault(value, len(seen)) for value in values), np.intp, len(values))
+    except TypeError as error:
+        raise InputError(
+            f"Unknown label type: each row needs one class, such as a word or a number ({error})."
+        ) from None
+    return [_tidy(value) for value in seen], index, vector.dtype
+
+
 def _as_vector(y: Any) -> np.ndarray:
     if y is None:
         raise InputError("This classifier requires y to be passed, but the target y is None.")
-    if isinstance(y, pl.DataFrame | pl.Series):
-        frame = pl.DataFrame(y)
-        # Nulls would turn integers into floats.
-        values = np.array(frame.rows(), object) if any(frame.null_count().row(0)) else frame.to_numpy()
-        values = values.reshape(len(y), frame.width)
-        values = values[:, 0] if isinstance(y, pl.Series) else values
-    elif is_pandas(y):
-        plain = isinstance(getattr(y, "dtype", None), np.dtype)
-        values = (y if plain else y.astype(object)).to_numpy()
+    if isinstance(y, pl.DataFrame):
+        values = np.array(y.rows(), object)  # `to_numpy` would turn integers with nulls into floats
+    elif hasattr(y, "isna"):  # a pandas series, frame, index or array
+        plain = isinstance(getattr(y, "dtype", None), np.dtype) and y.dtype.kind not in "Mm"
+        values = np.asarray(y if plain else y.astype(object))
+    elif np.ma.is_masked(y):
+        values = np.array(y.tolist(), object)
     else:
         values = np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y)
     if values.dtype.kind == "c":
         raise InputError("Complex data not supported.")
+    if values.ndim != 1 and values.shape[1:] != (1,):
+        raise InputError(f"y should be a 1d array, with one label per row, but its shape is {values.shape}.")
     return values if values.ndim == 1 else column_or_1d(values, warn=True)
 
 
-def _distinct(values: np.ndarray) -> tuple[list[Any], np.ndarray]:
-    """Return the distinct values as plain Python ones, and each row's index among them."""
-    if values.dtype.kind in "biuf":
-        distinct, index = np.unique(values, return_inverse=True)
-        return distinct.tolist(), index
-    seen: dict[Any, int] = {}
-    index = np.fromiter(
-        (seen.setdefault(value, len(seen)) for value in values.tolist()), np.intp, len(values)
-    )
-    return [_tidy(value) for value in seen], index
+def _is_auto(unlabeled: Any) -> bool:
+    return isinstance(unlabeled, str) and unlabeled == "auto"
+
+
+def _is_marker(value: Any, marker: Any) -> bool:
+    """Match -1 with "-1" too, which is what it becomes in an array of text."""
+    return marker is not None and (value == marker or str(value) == str(marker))
 
 
 def _tidy(value: Any) -> Any:

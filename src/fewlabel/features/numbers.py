@@ -6,6 +6,8 @@ from fewlabel.runtime.state import stored
 
 LINEAR_RANGE = 4.0
 _FARTHEST = 1e6
+# A wide table is worked through in groups of columns, so that its temporary copies stay small.
+CELLS_AT_ONCE = 1_000_000
 
 
 @stored("scaler")
@@ -31,6 +33,12 @@ class Scaler:
 
 def fit_scaler(values: np.ndarray) -> Scaler:
     """Fit to columns that each hold at least two distinct finite values."""
+    pieces = np.array_split(values, 1 + values.size // CELLS_AT_ONCE, axis=1)
+    return Scaler(*np.hstack([_fit_columns(piece) for piece in pieces]))
+
+
+def _fit_columns(values: np.ndarray) -> np.ndarray:
+    """Return each column's fill, centre and scale."""
     ordered = np.sort(np.where(np.isfinite(values), values, np.nan), axis=0)
     last = np.isfinite(ordered).sum(axis=0) - 1
     columns = np.arange(values.shape[1])
@@ -41,4 +49,4 @@ def fit_scaler(values: np.ndarray) -> Scaler:
     tamed = np.clip(np.where(np.isfinite(values), values, fill), low - reach, high + reach)
     unit = np.abs(tamed - fill).max(axis=0, initial=0)
     tamed = (tamed - fill) / unit
-    return Scaler(fill, fill + unit * tamed.mean(axis=0), unit * tamed.std(axis=0))
+    return np.array([fill, fill + unit * tamed.mean(axis=0), unit * tamed.std(axis=0)])

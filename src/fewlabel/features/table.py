@@ -31,7 +31,8 @@ def as_rows(X: Any) -> Any:
     elif sparse.issparse(X):
         X = sparse.csr_array(X)
     elif not (isinstance(X, pl.DataFrame) or is_pandas(X)):
-        array = np.asarray(X)
+        # A masked cell is an empty one, which `asarray` would forget.
+        array = np.asarray(X.tolist() if np.ma.is_masked(X) else X)
         # NumPy would spell the numbers and NaNs of a mixed list as text.
         X = np.array(X, object) if array.dtype.kind in "US" and isinstance(X, Sequence) else array
     if len(X.shape) != 2:
@@ -85,39 +86,44 @@ def take_numbers(X: Any, columns: np.ndarray) -> np.ndarray:
 
 
 def take_cells(X: Any, column: int) -> pl.Series:
-    """Return any one column as a Polars series of numbers, dates, categories or text."""
+    """Return any one column, under its name, as a Polars series of numbers, dates, categories or text."""
     if isinstance(X, pl.DataFrame):
         cells = X.to_series(column)
-        return _spell(cells.to_list()) if cells.dtype.is_nested() or cells.dtype == pl.Object else cells
-    if not is_pandas(X):
-        values = X[:, [column]].toarray()[:, 0] if sparse.issparse(X) else X[:, column]
-        return _from_array(values)
-    series = X.iloc[:, column]
-    if series.dtype.name == "category":
-        levels = _spell([*series.cat.categories, None])
-        return levels.gather(series.cat.codes.to_numpy().astype(np.int64)).cast(pl.Categorical)
-    if series.dtype.kind == "M":
-        return _from_array(
-            series.dt.tz_localize(None).to_numpy("datetime64[us]", na_value=np.datetime64("NaT"))
-        )
-    if series.dtype.kind == "m":
-        series = series.dt.total_seconds()
-    if series.dtype.kind in "iuf":
+        opaque = cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary)
+        return _spell(cells.to_list()).rename(cells.name) if opaque else cells
+    if is_pandas(X):
+        name = X.columns[column]
+        return _from_pandas(X[name]).rename(str(name))
+    values = X[:, [column]].toarray()[:, 0] if sparse.issparse(X) else X[:, column]
+    return _from_array(values).rename(f"x{column}")
+
+
+def _from_pandas(series: Any) -> pl.Series:
+    kind = series.dtype
+    if kind.name == "category":
+        present, index = np.unique(series.cat.codes.to_numpy(), return_inverse=True)
+        levels = kind.categories.take(present[present >= 0]).tolist()
+        return _spell([None] * (len(present) - len(levels)) + levels).cast(pl.Categorical).gather(index)
+    if getattr(kind, "storage", None) == "pyarrow":
+        return take_cells(pl.Series(series.array.__arrow_array__()).to_frame(), 0)
+    if kind.kind == "M":
+        return _from_array(series.dt.tz_localize(None).to_numpy())
+    if kind.kind in "iuf":
         return pl.Series(series.to_numpy(np.float64, na_value=np.nan))
-    return _from_array(series.to_numpy(object, na_value=None))
+    return _from_array(series.to_numpy() if kind.kind == "m" else series.to_numpy(object))
 
 
 def _from_array(values: np.ndarray) -> pl.Series:
-    if values.dtype.kind == "M":
-        return pl.Series(values.astype("datetime64[us]"))
+    if values.dtype.kind in "Mm":
+        return pl.Series(values.astype(f"{values.dtype.kind}8[us]"))
     return pl.Series(values) if values.dtype.kind in "biuf" else _spell(values.tolist())
 
 
 def _spell(values: list[Any]) -> pl.Series:
     """Spell Python values as text, from which numbers and dates are read back without loss."""
-    return pl.Series(
-        [value if value is None or type(value) is str else _word(value) for value in values], dtype=pl.String
-    )
+    if set(map(type, values)) != {str}:
+        values = [value if value is None or type(value) is str else _word(value) for value in values]
+    return pl.Series(values, dtype=pl.String)
 
 
 def _word(value: Any) -> str | None:

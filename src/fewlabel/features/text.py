@@ -1,5 +1,7 @@
 """Free text to counts of hashed character n-grams, in any script."""
 
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
 from scipy import sparse
@@ -21,9 +23,7 @@ def count_ngrams(cells: pl.Series) -> sparse.csr_array:
     words = " " + words.str.replace_all(r"[^\p{L}\p{N}\p{M}\p{So}]+", " ").str.strip_chars() + " "
     piece = words.str.len_chars().to_numpy().cumsum(dtype=np.int64) // _CHARACTERS_AT_ONCE
     edges = [0, *(np.flatnonzero(np.diff(piece)) + 1), len(words)]
-    return sparse.vstack(
-        [_count(words[start:stop]) for start, stop in zip(edges, edges[1:], strict=False)], "csr"
-    )
+    return sparse.vstack([_count(words[start:stop]) for start, stop in pairwise(edges)], "csr")
 
 
 def _count(words: pl.Series) -> sparse.csr_array:
