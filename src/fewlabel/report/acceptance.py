@@ -7,6 +7,8 @@ from scipy.special import betaincinv
 
 USUAL_CHOICES = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 CURVE_POINTS = 40
+# The accuracy on fewer labels than this is noise, and is left off the plot.
+FEWEST_PLOTTED = 5
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Acceptance:
     choices: list[Cut]
     curve: list[Cut]
     axis_floor: int  # the accuracy, in per cent, at which the plot starts
+    fewest_plotted: int = FEWEST_PLOTTED
 
 
 def weigh_cuts(
@@ -55,7 +58,8 @@ def weigh_cuts(
     choices = [cut(t) for t in sorted({*USUAL_CHOICES, *lower[lower < 0.5].tolist(), chosen or 0.0})]
     steps = np.unique(np.quantile(confidence, np.linspace(0, 0.95, CURVE_POINTS)[1:], method="lower"))
     curve = [cut(t) for t in [*steps[::-1].tolist(), 0.0]]
-    lowest = min(curve[-1].low, *(min(c.expected, c.right / c.checked if c.checked else 1) for c in curve))
+    measured = [c.right / c.checked for c in curve if c.checked >= FEWEST_PLOTTED]
+    lowest = min(curve[-1].low, curve[-1].expected, *measured)
     return Acceptance(
         [c for c in choices if c.share > 0 or c.threshold == chosen], curve, min(int(lowest * 5), 4) * 20
     )

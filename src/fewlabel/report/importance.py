@@ -25,13 +25,13 @@ def weigh_columns(model: Any, glimpse: Glimpse, rng: np.random.Generator) -> Imp
     sources = np.asarray(model.encoder_.sources)
     names = model.encoder_.used
     rows = glimpse.features[rng.permutation(len(glimpse.features))[:MAX_ROWS]]
-    before = model.predictor_.predict_proba(rows)
+    before = model._proba(rows)
     shifts = {}
     for column in _shortlist(glimpse, sources, len(names)):
         shuffled = rows.copy()
         # The rows are in random order, so each one takes the value of a random other.
         shuffled[:, sources == column] = np.roll(rows[:, sources == column], 1, axis=0)
-        moved = np.abs(model.predictor_.predict_proba(shuffled) - before).sum(axis=1) / 2
+        moved = np.abs(model._proba(shuffled) - before).sum(axis=1) / 2
         shifts[str(names[column])] = float(moved.mean())
     return Importance(dict(sorted(shifts.items(), key=lambda item: -item[1])), len(names), len(rows))
 

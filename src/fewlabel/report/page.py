@@ -1,7 +1,6 @@
 """The report: one HTML page that needs no other file, no network and no script."""
 
 from functools import cache
-from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -48,6 +47,7 @@ def render_report(run: ReportInput) -> str:
             n_left_blank=run.n_rows - sum(run.label_counts.values()) if run.min_confidence else 0,
             map=row_map,
             classes=classes,
+            class_by_code={result.code: result for result in classes},
             class_by_name={result.name: result for result in classes},
             mix_ups=commonest_mix_ups(assessment.confusion),
             acceptance=_acceptance(run, glimpse, codes[codes >= 0]),
@@ -60,9 +60,9 @@ def render_report(run: ReportInput) -> str:
 
 
 def _acceptance(run: ReportInput, glimpse: Glimpse, truth: np.ndarray) -> Acceptance | None:
-    if glimpse.given.all():
-        return None
     checked = run.model.assessment_.checked
+    if glimpse.given.all() or not checked.any():
+        return None
     held_out = run.model.assessment_.held_out[checked]
     return weigh_cuts(
         glimpse.proba[~glimpse.given].max(axis=1),
@@ -92,7 +92,6 @@ def _templates() -> Environment:
         number=lambda count: f"{int(count):,}",
         counted=lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 's'}",
         percent=_percent,
-        letters=_letters,
         shorten=_shorten,
         cell=_cell,
     )
@@ -106,14 +105,9 @@ def _percent(share: float) -> str:
     return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
 
 
-def _letters(code: int) -> str:
-    """Name a class as a spreadsheet names a column. Numbers would clash with classes that are numbers."""
-    return (_letters(code // 26 - 1) if code >= 26 else "") + ascii_uppercase[code % 26]
-
-
 def _shorten(text: str) -> str:
     return text if len(text) <= MAX_CHARACTERS else text[:MAX_CHARACTERS] + "…"
 
 
 def _cell(value: Any) -> str:
-    return "" if value is None else str(value)
+    return "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)

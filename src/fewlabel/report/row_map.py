@@ -57,7 +57,7 @@ def _place_tags(points: np.ndarray, classes: np.ndarray) -> dict[int, tuple[floa
         spots = np.clip(middle + offsets, TAG_SIZE / 2, SIZE - TAG_SIZE / 2)
         cost = (
             np.abs(steps) / 8
-            + 6 * _covered(spots, own, TAG_SIZE / 2) / min(len(own), 60)
+            + 24 * _covered(spots, own, TAG_SIZE / 2) / min(len(own), 200)
             + 100 * _covered(spots, placed, TAG_SIZE)
         )
         placed = np.vstack([placed, spots[cost.argmin()]])

@@ -27,13 +27,13 @@ def weigh_unlabelled(run: ReportInput, codes: np.ndarray) -> Effect:
     given = codes >= 0
     if given.all():
         return Effect("no blanks")
+    checked = model.assessment_.checked
+    if not checked.any():
+        return Effect("unknown")
     if hasattr(model, "unlabeled_helped_"):
         return Effect("used" if model.unlabeled_helped_ else "fell back")
     if not any(model.n_adopted_):
         return Effect("none adopted")
-    checked = model.assessment_.checked
-    if not checked.any():
-        return Effect("unknown")
     with listening(None):
         alone = clone(model).fit_assessed(run.sample.filter(given), run.sample_labels[given])
     with_blanks, without = (
