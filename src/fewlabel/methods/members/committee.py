@@ -1,0 +1,101 @@
+"""A method's members while they learn: what each has been taught, and what each now thinks."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fewlabel.features.sampling import at_most
+from fewlabel.features.table import take_rows
+from fewlabel.learners.folds import deal_folds
+from fewlabel.methods.members.recruiting import threads_for
+from fewlabel.methods.members.team import Panel, Team
+from fewlabel.methods.task import Task
+from fewlabel.runtime.threads import thread_map
+
+MOST_CHECKED = 2_000
+
+
+class Lesson(NamedTuple):
+    """Unlabelled rows for a member to learn from, by their positions in the task."""
+
+    rows: np.ndarray
+    labels: np.ndarray
+    weights: np.ndarray | float = 1.0
+
+
+class Committee:
+    """Fits the teams on the given labels, and refits them as they get lessons.
+
+    `bags` (members, labelled rows) says how often each member sees each given label. With `splits`, a
+    member learns only a class's side. With `cross_fit`, `held_out` follows every fit: the members' opinions
+    on the rows `checked`, each made without that row.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        teams: Sequence[Team],
+        class_weight: np.ndarray,
+        bags: np.ndarray | None = None,
+        splits: np.ndarray | None = None,
+        cross_fit: bool = False,
+    ) -> None:
+        self.task, self.teams, self.class_weight = task, teams, class_weight
+        self.splits, self.cross_fit = splits, cross_fit
+        self._team_of = np.repeat(np.arange(len(teams)), [team.size for team in teams])
+        self.size = len(self._team_of)
+        self.bags = np.ones((self.size, len(task.labelled)), np.float32) if bags is None else bags
+        self.folds = check_folds(task)
+        self.checked = np.flatnonzero(self.folds >= 0)
+        self._lessons: dict[int, Lesson] = {}
+        self._fits: dict[int, tuple[Panel, np.ndarray | None]] = {}
+        self._refit(list(range(len(teams))))
+
+    @property
+    def panels(self) -> list[Panel]:
+        return [panel for panel, _ in self._fits.values()]
+
+    @property
+    def held_out(self) -> np.ndarray:
+        return np.concatenate([opinions for _, opinions in self._fits.values() if opinions is not None])
+
+    def opinions(self, rows: np.ndarray) -> np.ndarray:
+        """Return the probabilities that the members give the task's `rows`, as (members, rows, classes)."""
+        X = take_rows(self.task.X, rows)
+        return np.concatenate(
+            thread_map(lambda panel: panel.opinions(X), self.panels, threads_for(self.task))
+        )
+
+    def teach(self, lessons: dict[int, Lesson]) -> None:
+        """Refit each of these members on its given labels and its lesson, which replaces any earlier one."""
+        self._lessons |= lessons
+        self._refit(np.unique(self._team_of[list(lessons)]).tolist())
+
+    def _refit(self, teams: list[int]) -> None:
+        self._fits.update(zip(teams, thread_map(self._fit, teams, threads_for(self.task)), strict=True))
+
+    def _fit(self, team: int) -> tuple[Panel, np.ndarray | None]:
+        task, members = self.task, np.flatnonzero(self._team_of == team)
+        labels = np.tile(np.maximum(task.y, 0).astype(np.int32), (len(members), 1))
+        weights = np.zeros(labels.shape, np.float32)
+        weights[:, task.labelled] = self.bags[members]
+        for at, member in enumerate(members.tolist()):
+            if lesson := self._lessons.get(member):
+                labels[at, lesson.rows], weights[at, lesson.rows] = lesson.labels, lesson.weights
+        rows = np.flatnonzero(weights.any(axis=0) | (task.y >= 0))
+        labels = labels[:, rows]
+        weights = weights[:, rows] * self.class_weight[labels]
+        if self.splits is not None:
+            labels = self.splits[members[:, None], labels].astype(np.int32)
+        return self.teams[team].fit(rows, labels, weights, self.folds[rows], self.cross_fit)
+
+
+def check_folds(task: Task) -> np.ndarray:
+    """Return each row's fold, or -1 if it is never held out. With many labels, one fold is check enough."""
+    n_labels = len(task.labelled)
+    folds = deal_folds(task.y, task.n_classes, task.rng, 5 if n_labels <= 200 else 3).fold
+    if n_labels <= MOST_CHECKED:
+        return folds
+    hidden = at_most(np.flatnonzero(folds == 0), MOST_CHECKED, task.rng)
+    return np.where(np.isin(np.arange(len(folds)), hidden), 0, -1)
