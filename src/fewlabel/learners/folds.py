@@ -47,6 +47,12 @@ class Folds:
         """Return (labelled rows, versions, classes): 1 at a label that the version sees."""
         return self.shown[:, :, None] * np.eye(self.n_classes, dtype=np.float32)[self.y, None]
 
+    def only(self, version: int) -> "Folds":
+        """Return the labels that `version` sees, with none hidden."""
+        return Folds(
+            np.where(self.fold == version, -1, self.codes), np.full(len(self.fold), -1), self.n_classes
+        )
+
     def held_out(self, scores: np.ndarray) -> np.ndarray:
         """Take each labelled row's scores from the version that hid it, or else from the last."""
         return scores[self.labelled, self.fold[self.labelled]]

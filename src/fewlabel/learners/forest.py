@@ -1,6 +1,7 @@
 """Random forests and extremely randomised trees, as flat arrays."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,6 +24,10 @@ class Forest:
     child: np.ndarray
     leaf: np.ndarray
     shares: np.ndarray
+
+    def subset(self, trees: np.ndarray) -> "Forest":
+        """Return the forest of the chosen `trees`. It shares all the nodes."""
+        return replace(self, roots=self.roots[trees])
 
     def leaves(self, X: np.ndarray) -> np.ndarray:
         """Return (trees, rows): the row of `shares` that each tree gives each row."""

@@ -4,13 +4,25 @@ import numpy as np
 from scipy import sparse
 
 from fewlabel.learners.neighbours import nearest
+from fewlabel.runtime.state import stored
 
 NEIGHBOURS = 10
 
 
-def links(X: np.ndarray, anchors: np.ndarray, count: int = NEIGHBOURS) -> sparse.csr_array:
-    """Return (rows, anchors): weights on each row's nearest anchors, which fall with distance."""
-    return _weigh(*nearest(X, anchors, count), len(anchors))
+@stored("anchored")
+class Anchored:
+    """Gives a row the mean of its nearest `anchors`' `values`."""
+
+    anchors: np.ndarray
+    values: np.ndarray
+
+    def scores(self, X: np.ndarray) -> np.ndarray:
+        return average(_weigh(*nearest(X, self.anchors, NEIGHBOURS), len(self.anchors)), self.values)
+
+
+def average(links: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+    """Return each row's mean of `values`, weighted by its links."""
+    return links @ values / links.sum(axis=1)[:, None]
 
 
 def neighbour_graph(X: np.ndarray, count: int = NEIGHBOURS) -> sparse.csr_array:

@@ -1,30 +1,81 @@
 """The default method: the fused evidence of unlike members."""
 
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import softmax
 
-from fewlabel.learners.folds import deal_folds
-from fewlabel.learners.ridge import fit_ridge
+from fewlabel.features.sampling import at_most
+from fewlabel.learners.folds import Folds, deal_folds
+from fewlabel.learners.gaussians import normalise
+from fewlabel.learners.metrics import fit_deskew
 from fewlabel.learners.views import fit_view
+from fewlabel.methods import default_members
 from fewlabel.methods.base import BaseFewLabel
+from fewlabel.methods.class_shares import complete_shares, estimate_shares, match_shares, read_shares
+from fewlabel.methods.default_fusion import Panel, Fusion, call_witnesses, fuse, solo
+from fewlabel.methods.default_members import Fitted, Sample
 from fewlabel.methods.task import Outcome, Task
-from fewlabel.runtime.state import stored
+from fewlabel.runtime.progress import report
+from fewlabel.runtime.threads import thread_map
 
-
-@stored("committee")
-class Committee:
-    views: list[Any]
-    members: list[Any]
-
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        pairs = zip(self.views, self.members, strict=True)
-        return softmax(2 * sum(member.scores(view.transform(X)) for view, member in pairs), axis=1)
+# Unlabelled rows are learnt from if there are enough of them, and not so many labels that they add nothing.
+MIN_BLANKS = 10
+MAX_LABELS = 2_000
+# The prior weight of the first fusion, beside a total of 1 for the members that refine it.
+FIRST_PRIOR = 0.8
+# Unlabelled rows mislead if they lose this many standard errors on the hidden labels.
+MISLEADING = 1.5
+ANCHORS = 2_500
 
 
 class FewLabelClassifier(BaseFewLabel):
-    """Label a table by fusing the evidence of unlike members."""
+    """Label a table from a few labels, with nothing to tune.
+
+    Kernel models, forests, a graph of neighbours and mixtures each give evidence. The evidence is weighed
+    by how well it predicts labels that were hidden from it, and fused.
+
+    Parameters
+    ----------
+    class_shares : dict, optional
+        Roughly how common each class is in the table, as in ``{"fraud": 0.02, "fine": 0.98}``. Classes
+        left out share the remainder. By default the shares are estimated.
+    unlabeled : default="auto"
+        What marks an unlabelled row in `y`. None means blanks only; "auto" means blanks if there are any,
+        and otherwise -1.
+    preprocess : bool, default=True
+        Has no effect here: the members always see the encoded table.
+    random_state : int, RandomState or None
+    n_jobs : int or None, default=-1
+        The number of threads. It never changes the result.
+    verbose : int, default=0
+
+    Attributes
+    ----------
+    transduction_ : ndarray
+        A label for every row, with the given ones unchanged.
+    estimated_accuracy_ : float
+    accuracy_interval_ : (float, float)
+        A 90% interval for the share of predicted rows that are right.
+    assessment_ : Assessment
+        Figures by class, labels that look wrong, and notes.
+    member_weights_ : dict
+        Each member's share of the weight.
+    class_shares_ : dict
+        The shares that were stated or estimated.
+    unlabeled_helped_ : bool
+        False if the model rests on the labels alone. `termination_condition_` then says why.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, species = load_iris(return_X_y=True)
+    >>> y = [label if row % 10 == 0 else None for row, label in enumerate(species)]
+    >>> model = FewLabelClassifier(random_state=0).fit(X, y)
+    >>> bool((model.transduction_ == species).mean() > 0.9)
+    True
+    """
 
     _always_assessed: ClassVar[bool] = True
     _encodes = True
@@ -32,7 +83,7 @@ class FewLabelClassifier(BaseFewLabel):
     def __init__(
         self,
         *,
-        class_shares: dict[Any, float] | None = None,
+        class_shares: Mapping[Any, float] | None = None,
         unlabeled: Any = "auto",
         preprocess: bool = True,
         random_state: Any = None,
@@ -49,11 +100,73 @@ class FewLabelClassifier(BaseFewLabel):
         self.class_shares = class_shares
 
     def _learn(self, task: Task) -> Outcome:
-        folds = deal_folds(task.y, task.n_classes, task.rng)
-        views = {kind: fit_view(kind, task.X, task.numeric) for kind in ("standard", "rank", "white")}
-        members, scores = zip(
-            *(fit_ridge(view.transform(task.X), folds) for view in views.values()), strict=True
+        stated = None if self.class_shares is None else read_shares(self.class_shares, task.classes)
+        blanks = at_most(task.unlabelled, max(ANCHORS, 60 * task.n_classes), task.rng)
+        rows = np.union1d(task.labelled, blanks)
+        deskew = fit_deskew(task.X[rows], task.numeric)
+        X = deskew.transform(task.X[rows])
+        view = fit_view("standard", X, task.numeric)
+        folds = deal_folds(task.y[rows], task.n_classes, task.rng)
+        sample = Sample(view.transform(X), folds, task.threads)
+        semi_supervised = len(blanks) >= MIN_BLANKS and len(task.labelled) <= MAX_LABELS
+
+        report("Learning from the labels")
+        members = _fit_members(task, default_members.SUPERVISED, sample)
+        fusion = alone = fuse(_solos(members), folds)
+        termination = "supervised"
+        if semi_supervised:
+            report("Learning from the unlabelled rows")
+            members |= default_members.graph_members(sample, task.rng)
+            first = fuse(_solos(members), folds)
+            offset = 0 if stated is None else _shares_and_offset(first, folds, stated)[1]
+            guesses = np.ascontiguousarray(normalise(first.scores + offset))
+            refining = _fit_members(task, default_members.REFINING, sample, guesses)
+            members |= refining
+            prior = [FIRST_PRIOR * len(refining) or 1] + [1.0] * len(refining)
+            fusion, termination = fuse([first, *_solos(refining)], folds, prior), "converged"
+            if _misleads(fusion, alone, folds):
+                fusion, termination = alone, "unlabelled rows misled"
+
+        shares, offset = _shares_and_offset(fusion, folds, stated)
+        details = {
+            "member_weights_": dict.fromkeys(members, 0.0) | fusion.shares,
+            "class_shares_": dict(zip(task.classes.tolist(), shares.tolist(), strict=True)),
+            "unlabeled_helped_": fusion is not alone,
+        }
+        return Outcome(
+            Panel(deskew, view, call_witnesses(fusion, members), offset),
+            [len(blanks)] if fusion is not alone else [],
+            termination,
+            details,
+            normalise(folds.held_out(fusion.scores) + offset),
         )
-        details = {"member_weights_": dict.fromkeys(views, 1 / 3), "unlabeled_helped_": False}
-        held_out = softmax(2 * folds.held_out(sum(scores)), axis=1)
-        return Outcome(Committee(list(views.values()), list(members)), details=details, held_out=held_out)
+
+
+def _fit_members(task: Task, recipes: Mapping[str, Callable[..., Fitted]], *inputs: Any) -> dict[str, Fitted]:
+    jobs = zip(recipes.values(), task.rng.spawn(len(recipes)), strict=True)
+    return dict(
+        zip(recipes, thread_map(lambda job: job[0](*inputs, job[1]), jobs, task.threads), strict=True)
+    )
+
+
+def _solos(members: dict[str, Fitted]) -> list[Fusion]:
+    return [solo(name, member) for name, member in members.items()]
+
+
+def _misleads(fusion: Fusion, alone: Fusion, folds: Folds) -> bool:
+    """Tell whether hidden labels get clearly less probability than from the labels alone."""
+    rows = np.flatnonzero(folds.checked)
+    if len(rows) < 4:
+        return False
+    with_blanks, without = (normalise(folds.held_out(f.scores))[rows, folds.y[rows]] for f in (fusion, alone))
+    loss = np.log(without + 0.01) - np.log(with_blanks + 0.01)
+    return bool(loss.mean() > MISLEADING * loss.std() / np.sqrt(len(rows)) + 0.02)
+
+
+def _shares_and_offset(
+    fusion: Fusion, folds: Folds, stated: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    shares = estimate_shares(fusion.scores, folds)
+    if stated is not None:
+        shares = complete_shares(stated, shares)
+    return shares, match_shares(fusion.scores[:, -1], shares)

@@ -1,0 +1,126 @@
+"""How the default method weighs its members and fuses their evidence.
+
+A member's scores are log plausibilities of the classes. Dempster's rule multiplies plausibilities, so
+fusing adds the scores, and a weight below 1 weakens a member before it is fused.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+
+from fewlabel.learners.folds import Folds
+from fewlabel.learners.gaussians import normalise
+from fewlabel.learners.graph import Anchored
+from fewlabel.learners.metrics import Deskew
+from fewlabel.learners.views import View
+from fewlabel.methods.default_members import Fitted
+from fewlabel.runtime.state import stored
+
+# The sum of the weights, and how strongly they are drawn to their prior shares, when labels are few.
+TOTAL_WEIGHT = 2.0
+SHRINKAGE = 2.0
+# A member with a smaller share of the weight is not worth its time.
+NEGLIGIBLE = 0.02
+_MAX_CELLS = 100_000
+
+
+@stored("witness")
+class Witness:
+    """A member at work: `model` scores the rows along `axes`. Its `share` of the weight counts in conflict."""
+
+    model: Any
+    axes: np.ndarray | None
+    weight: float
+    share: float
+
+    def evidence(self, X: np.ndarray) -> np.ndarray:
+        return np.float32(self.weight) * self.model.scores(X if self.axes is None else X @ self.axes)
+
+
+@stored("panel")
+class Panel:
+    """Adds the witnesses' evidence, and an `offset` for how common each class is."""
+
+    deskew: Deskew
+    view: View
+    witnesses: list[Witness]
+    offset: np.ndarray
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return normalise(sum(self._evidence(X)) + self.offset)
+
+    def proba_and_conflict(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Conflict is the share of the weight that is held by members who would choose another class."""
+        evidence = self._evidence(X)
+        proba = normalise(sum(evidence) + self.offset)
+        verdict = proba.argmax(axis=1)
+        dissent = np.array([scores.argmax(axis=1) != verdict for scores in evidence])
+        return proba, np.array([witness.share for witness in self.witnesses]) @ dissent
+
+    def _evidence(self, X: np.ndarray) -> list[np.ndarray]:
+        X = self.view.transform(self.deskew.transform(X))
+        return [witness.evidence(X) for witness in self.witnesses]
+
+
+@dataclass(frozen=True)
+class Fusion:
+    """Each member's share of the weight, the factor on its scores, and the fused scores of every version."""
+
+    shares: dict[str, float]
+    factors: dict[str, float]
+    scores: np.ndarray
+
+
+def solo(name: str, member: Fitted) -> Fusion:
+    return Fusion({name: 1.0}, {name: 1.0}, member.scores)
+
+
+def fuse(parts: list[Fusion], folds: Folds, prior: list[float] | None = None) -> Fusion:
+    """Put the parts on one scale, and weigh them by how well they predict hidden labels together."""
+    spreads = np.array([np.sqrt(part.scores[:, -1].var(axis=1).mean()) + 1e-6 for part in parts])
+    checked = np.flatnonzero(folds.checked)
+    checked = checked[:: 1 + len(checked) * folds.n_classes // _MAX_CELLS]
+    held_out = np.stack([folds.held_out(part.scores)[checked] for part in parts]) / spreads[:, None, None]
+    expected = np.ones(len(parts)) if prior is None else np.array(prior)
+    weights = fit_weights(held_out, folds.y[checked], expected / expected.sum())
+    weights[weights < NEGLIGIBLE * weights.sum()] = 0
+    shares, factors, scores = {}, {}, np.zeros_like(parts[0].scores)
+    for part, share, factor in zip(parts, weights / weights.sum(), weights / spreads, strict=True):
+        shares |= {name: float(share * own) for name, own in part.shares.items()}
+        factors |= {name: float(factor * own) for name, own in part.factors.items()}
+        scores += np.float32(factor) * part.scores
+    return Fusion(shares, factors, scores)
+
+
+def fit_weights(held_out: np.ndarray, y: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """Maximise the likelihood of `y` under the weighted sum of `held_out` (members, rows, classes)."""
+    rows = np.arange(len(y))
+    margins = (held_out - held_out[:, rows, y][:, :, None]).astype(np.float64)
+    flat = margins.reshape(len(margins), -1)
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        proba = normalise((weights @ flat).reshape(margins.shape[1:]))
+        lean, excess = weights - weights.sum() * expected, weights.sum() - TOTAL_WEIGHT
+        value = SHRINKAGE * lean @ lean + excess**2 / 2 - np.log(proba[rows, y]).sum()
+        return value, flat @ proba.ravel() + 2 * SHRINKAGE * (lean - lean @ expected) + excess
+
+    bounds = [(1e-3, None)] * len(expected)
+    return minimize(loss, TOTAL_WEIGHT * expected, jac=True, bounds=bounds, options={"ftol": 1e-6}).x
+
+
+def call_witnesses(fusion: Fusion, members: dict[str, Fitted]) -> list[Witness]:
+    """Keep the members that have weight. Those on the graph become one."""
+    witnesses = [
+        Witness(members[name].model, members[name].axes, factor, fusion.shares[name])
+        for name, factor in fusion.factors.items()
+        if factor > 0
+    ]
+    on_graph = [witness for witness in witnesses if isinstance(witness.model, Anchored)]
+    if on_graph:
+        values = sum(np.float32(witness.weight) * witness.model.values for witness in on_graph)
+        share = sum(witness.share for witness in on_graph)
+        merged = Witness(replace(on_graph[0].model, values=values), on_graph[0].axes, 1.0, share)
+        witnesses = [witness for witness in witnesses if witness not in on_graph] + [merged]
+    return witnesses
