@@ -232,5 +232,5 @@ def test_our_own_columns_are_never_features():
 
 def test_a_table_with_no_usable_column_names_the_reasons():
     table = pd.DataFrame({"id": ROWS, "site": "north"})
-    with pytest.raises(InputError, match="'id': looks like an id.*'site': the same"):
+    with pytest.raises(InputError, match=r"'id': looks like an id.*'site': the same"):
         fit_encoder(table, ROWS < 9, RNG)

@@ -70,7 +70,7 @@ def test_a_row_is_encoded_the_same_alone_and_after_pickling():
 def test_columns_are_matched_by_name():
     moved = TABLE.iloc[:, ::-1].drop(columns="id").assign(extra="anything")
     np.testing.assert_array_equal(ENCODER.transform(moved), FEATURES)
-    with pytest.raises(InputError, match="lacks.*'size', 'day'"):
+    with pytest.raises(InputError, match=r"lacks.*'size', 'day'"):
         ENCODER.transform(TABLE.drop(columns=["size", "day"]))
 
 

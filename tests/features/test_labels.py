@@ -73,7 +73,7 @@ def test_minus_one_is_a_marker_or_a_class(y, classes):
 
 def test_minus_one_zero_and_one_must_be_settled():
     y = [-1, -1, 0, 1]
-    with pytest.raises(InputError, match="unlabeled=-1.*unlabeled=None"):
+    with pytest.raises(InputError, match=r"unlabeled=-1.*unlabeled=None"):
         encode_labels(y)
     assert encode_labels(y, -1).codes.tolist() == [-1, -1, 0, 1]
     assert encode_labels(y, None).codes.tolist() == [0, 0, 1, 2]
@@ -87,7 +87,7 @@ def test_classes_that_look_like_blanks_or_numbers_are_kept():
 @pytest.mark.parametrize("marker", ["?", "Unknown", "nan", "-1"])
 def test_a_look_alike_marker_is_refused_until_it_is_named(marker):
     y = np.array(["a", "b", marker, marker, marker])
-    with pytest.raises(InputError, match="Most of the labels.*unlabeled="):
+    with pytest.raises(InputError, match=r"Most of the labels.*unlabeled="):
         encode_labels(y)
     assert blank_rows(y, marker).tolist() == [False, False, True, True, True]
     assert len(encode_labels(y, None).classes) == 3
@@ -97,6 +97,7 @@ def test_a_marker_matches_as_text_and_blanks_stay_blank():
     assert blank_rows(np.array(["a", -1, "b"]), -1).tolist() == [False, True, False]
     assert blank_rows([0, 9, None], "9").tolist() == [False, True, True]
     assert encode_labels(["-1", "-1", "-1", "+1"]).classes.tolist() == ["+1", "-1"]
+    assert encode_labels(["-", "-", "-", "+"]).classes.tolist() == ["+", "-"]
 
 
 def test_outer_spaces_do_not_count_and_case_variants_are_named():

@@ -80,7 +80,7 @@ def look_alike_marker(labels: Labels) -> str | None:
         return None
     names = labels.classes.tolist()
     name = names[counts.argmax()]
-    signs = set(names) in ({"-1", "1"}, {"-1", "+1"})
+    signs = set(names) in ({"-1", "1"}, {"-1", "+1"}) or (name == "-" and "+" in names)
     return name if isinstance(name, str) and name.casefold() in _LOOK_ALIKES and not signs else None
 
 

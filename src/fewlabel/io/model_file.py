@@ -91,7 +91,7 @@ def load(path: str | PathLike[str]) -> Any:
                 f"{path} was saved by a newer fewlabel: its format version is {entry['format_version']}, "
                 f"and this one reads up to {FORMAT_VERSION}. Upgrade fewlabel."
             )
-        if entry["sha256"] != _checksum(entry["model"], arrays):
+        if entry["format_version"] < 1 or entry["sha256"] != _checksum(entry["model"], arrays):
             raise _damaged(path)
         return _rebuild(entry["model"], arrays)
     except InputError:
@@ -106,7 +106,9 @@ def _method_of(model: Any) -> str:
     method = next((name for name, place in METHODS.items() if place == home), None)
     if method is None:
         raise InputError(f"Only fewlabel's own classifiers can be saved, and this is a {home[1]}.")
-    if hasattr(estimator := getattr(model, "estimator", None), "fit"):
+    estimator = getattr(model, "estimator", None)
+    if not isinstance(estimator, str | None):
+        estimator = estimator[0] if isinstance(estimator, list | tuple) and estimator else estimator
         raise InputError(
             f"A model with your own estimator ({type(estimator).__name__}) cannot be saved: a model file "
             "holds only data, and that estimator would need a pickle, which can run code when it is loaded. "

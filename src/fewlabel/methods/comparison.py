@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import comb
 from time import perf_counter
 from typing import Any
 
@@ -129,12 +130,15 @@ def chance_of_gap(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def rank_methods(right: dict[str, np.ndarray]) -> dict[str, str]:
-    """Order the methods by accuracy, and test each against the best, with Holm's correction."""
+    """Order the methods by accuracy, and test each against the best.
+
+    The best is known only afterwards, so Holm's correction counts every pair of methods.
+    """
     best, *rest = sorted(right, key=lambda name: -right[name].sum())
     results = {best: "best"} | dict.fromkeys(rest, "within noise")
     chances = sorted((chance_of_gap(right[best], right[name]), name) for name in rest)
     for passed, (chance, name) in enumerate(chances):
-        if chance > NOISE_LEVEL / (len(rest) - passed):
+        if chance > NOISE_LEVEL / (comb(len(right), 2) - passed):
             break
         results[name] = "worse"
     return results

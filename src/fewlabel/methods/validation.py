@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from inspect import signature
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -47,7 +46,7 @@ class FewLabelKFold(BaseCrossValidator):
     def __init__(
         self, n_splits: int = 5, *, shuffle: bool = False, random_state: Any = None, unlabeled: Any = "auto"
     ) -> None:
-        if not isinstance(n_splits, Integral) or n_splits < 2:
+        if not isinstance(n_splits, int | np.integer) or n_splits < 2:
             raise InputError(f"n_splits must be a whole number of at least 2, not {n_splits!r}.")
         self.n_splits = n_splits
         self.shuffle = shuffle
@@ -71,7 +70,7 @@ class FewLabelKFold(BaseCrossValidator):
         if len(rows) < self.n_splits:
             raise InputError(
                 f"{self.n_splits} folds need {self.n_splits} labelled rows to test, but there are "
-                f"{len(rows)} (the only label of a class cannot be tested). Label more rows or lower n_splits."
+                f"{len(rows)} (a class's only label cannot be tested). Label more rows or lower n_splits."
             )
         if self.shuffle or self.random_state is not None:
             rows = check_random_state(self.random_state).permutation(rows)
