@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from fewlabel.io.header import HEAD_ROWS, filled_count, find_header, holds, name_columns, title_note
+from fewlabel.io.margins import without_margins
 from fewlabel.io.records import Records, parse_plainly, parse_regular, without_empty_rows
 from fewlabel.io.table import ReadOptions, Table, Write, spelled
 from fewlabel.io.text_file import find_encoding, is_gzipped, reading_text, writing_text
@@ -46,6 +47,9 @@ class DelimitedPart:
     start: int = 0
 
     def blocks(self) -> Iterator[pl.DataFrame]:
+        return without_margins(self._chunks(), self.notes)
+
+    def _chunks(self) -> Iterator[pl.DataFrame]:
         separator, short = self.dialect.separator, list[int]()
         with reading_text(self.path, self.dialect.encoding) as stream:
             records = Records(str(self.path), stream, separator, self.dialect.spaced)

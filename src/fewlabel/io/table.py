@@ -88,9 +88,8 @@ class Table:
         if column is None:
             close = difflib.get_close_matches(str(name), self.columns, n=1)
             hint = f" Did you mean {close[0]!r}?" if close else ""
-            raise InputError(
-                f"{self.name} has no column {name!r}{role}.{hint} Its columns are {listed(self.columns)}."
-            )
+            lacking = f"{self.name} has no column {name!r}{role}.{hint}"
+            raise InputError(" ".join([lacking, f"Its columns are {listed(self.columns)}.", *self.notes]))
         if any(header.strip() == column and other != column for other, header in self.headers.items()):
             raise InputError(f"{self.name} has more than one column named {column!r}. Rename the others.")
         return column

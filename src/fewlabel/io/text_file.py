@@ -14,10 +14,8 @@ import chardet
 
 from fewlabel.runtime.errors import InputError
 
-# What Excel and text editors save, around the world. Rarer encodings would win on short samples by chance.
-_USUAL = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1250", "cp1251")
-_USUAL_ASIAN = ("gb18030", "cp932", "cp949", "cp950")
-_SAMPLE_BYTES = 100_000
+# Each further candidate would win by chance on a few cells such as £12, and spoil a commoner file.
+_USUAL = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030", "cp932")
 _CHUNK_BYTES = 1 << 20
 
 
@@ -28,9 +26,8 @@ def is_gzipped(path: Path) -> bool:
 def find_encoding(path: Path, stated: str | None) -> str:
     """Return the codec's name: the `stated` one, or what chardet makes of the file."""
     if stated is None:
-        stated = chardet.detect(_sample(path), include_encodings=_USUAL + _USUAL_ASIAN, compat_names=False)[
-            "encoding"
-        ]
+        guess = chardet.detect(_sample(path), include_encodings=_USUAL, compat_names=False)
+        stated = guess["encoding"]
     if stated is None:
         raise InputError(f"{path} does not look like a text file. If it is one, pass --encoding.")
     try:
@@ -69,12 +66,10 @@ def _reading_bytes(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _sample(path: Path) -> bytes:
-    """Collect the cells that are not ASCII, however late they come: the rest say nothing of the encoding."""
-    sample = b""
+    """Return the first distinct cells that are not ASCII, however late: only they show the encoding."""
     with _reading_bytes(path) as raw:
-        while len(sample) < _SAMPLE_BYTES and (chunk := raw.read(_CHUNK_BYTES) + raw.readline(_CHUNK_BYTES)):
-            if chunk.count(0) > len(chunk) / 20 and not sample:  # two bytes a letter cannot be cut into cells
-                return chunk[:_SAMPLE_BYTES]
-            if not chunk.isascii():
-                sample += b"".join(c + b" " for c in re.split(rb"[\0-\x1f,;]", chunk) if not c.isascii())
-    return sample
+        chunks = iter(lambda: raw.read(_CHUNK_BYTES) + raw.readline(_CHUNK_BYTES), b"")
+        chunk = next((chunk for chunk in chunks if not chunk.isascii() or 0 in chunk), b"")
+    if chunk.count(0) > len(chunk) / 20:  # two bytes a letter cannot be cut into cells
+        return chunk
+    return b" ".join(dict.fromkeys(cell for cell in re.split(rb"[\0-\x1f,;]", chunk) if not cell.isascii()))

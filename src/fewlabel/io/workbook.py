@@ -15,6 +15,7 @@ import polars as pl
 from openpyxl.utils.escape import unescape
 
 from fewlabel.io.header import HEAD_ROWS, filled_count, find_header, holds, name_columns, title_note
+from fewlabel.io.margins import footer_rows, units_rows
 from fewlabel.io.table import FramePart, ReadOptions, Table, check_width, listed, name_key
 from fewlabel.runtime.errors import InputError
 
@@ -55,12 +56,19 @@ def open_workbook(path: Path, options: ReadOptions, wanted: Sequence[str]) -> Ta
     notes += title_note(head, header)
     if others and options.sheet is None:
         notes.append(f"Only the sheet {sheet.title!r} was read. --sheet chooses another: {listed(others)}.")
+    style = _as_sheet(sheet.title, columns, data)
+    top, bottom = units_rows(style.frame, notes), footer_rows(style.frame, notes)
+    if top or bottom:
+        style = _as_sheet(sheet.title, columns, data[top : len(data) - bottom])
+    return Table(name, columns, [FramePart(style.frame)], path, style.frame.height, headers, style, notes)
+
+
+def _as_sheet(title: str, columns: list[str], rows: list[list[Cell]]) -> Sheet:
     cells: dict[str, Sequence[Cell]] = {
-        column: [row[at] if at < len(row) else _EMPTY for row in data] for at, column in enumerate(columns)
+        column: [row[at] if at < len(row) else _EMPTY for row in rows] for at, column in enumerate(columns)
     }
     frame = pl.DataFrame({column: _series([value for value, _ in cells[column]]) for column in columns})
-    style = Sheet(sheet.title, cells, frame)
-    return Table(name, columns, [FramePart(frame)], path, len(data), headers, style, notes)
+    return Sheet(title, cells, frame)
 
 
 @contextmanager
