@@ -120,7 +120,7 @@ def test_the_table_is_not_changed():
     assert not np.shares_memory(fit(X).transform(X), X)
 
 
-def test_groups_of_columns_give_the_same_scaler(monkeypatch):
+def test_pieces_give_the_same_scores_as_the_whole(monkeypatch):
     X = RNG.lognormal(size=(100, 7))
     whole = fit_scaler(X).transform(X)
     monkeypatch.setattr(numbers, "CELLS_AT_ONCE", 60)
@@ -162,6 +162,15 @@ def test_a_wide_sparse_matrix_keeps_its_classes_in_few_features(dtype):
     features = fit(X).transform(X)
     assert features.shape == (900, 128) and features.dtype == np.float32 and not (before != X).nnz
     assert NearestCentroid().fit(features[:15], classes[:15]).score(features, classes) > 0.9
+
+
+def test_measurements_and_an_id_beside_wide_indicators_are_read_as_in_a_dense_table():
+    rng = np.random.default_rng(0)
+    dense = np.column_stack([np.arange(300), rng.normal(100, 1, (300, 2))])
+    X = sparse.hstack([dense, sparse.random_array((300, 3_000), density=0.01, rng=0)], "csr")
+    encoder = fit(X)
+    assert encoder.used[:3] == ["x1", "x2", "axis 0"]
+    np.testing.assert_array_equal(encoder.transform(X)[:, encoder.numeric], fit(dense).transform(dense))
 
 
 def test_without_preprocessing_rows_pass_untouched():

@@ -14,8 +14,6 @@ from fewlabel.runtime.state import stored
 _DAY = 86_400e6
 _YEAR = 365.2425
 _TEXT_WIDTH = 64
-# A text column counts in distances like a handful of other columns.
-_TEXT_WEIGHT = 2.0
 
 
 @stored("categories")
@@ -67,7 +65,7 @@ class Text:
         return self.projection.axes.shape[1]
 
     def transform(self, cells: pl.Series) -> np.ndarray:
-        return _TEXT_WEIGHT * self.projection.transform(count_ngrams(as_text(cells)))
+        return self.projection.transform(count_ngrams(as_text(cells)))
 
 
 Codec = Categories | Dates | Text

@@ -17,14 +17,12 @@ from fewlabel.features.kinds import (
     read_numbers,
 )
 from fewlabel.features.numbers import CELLS_AT_ONCE, Scaler, fit_scaler
-from fewlabel.features.projection import Projection, fit_projection
+from fewlabel.features.sparse_encoder import SparseEncoder, fit_sparse
 from fewlabel.features.table import column_names, numeric_columns, take_cells, take_numbers
 from fewlabel.runtime.errors import InputError
 from fewlabel.runtime.state import stored
 
 OWN_PREFIX = "fewlabel_"
-_MAX_DENSIFIED = 1_000
-_SPARSE_WIDTH = 128
 _MAX_INDICATORS = 4_096
 _MAX_LEVELS = 256
 
@@ -66,29 +64,6 @@ class Encoder:
             codec.transform(take_cells(X, int(at))) for codec, at in zip(self.codecs, others, strict=True)
         ]
         return np.hstack(parts, dtype=np.float32) if self.codecs else parts[0]
-
-
-@stored("sparse_encoder")
-class SparseEncoder:
-    """Encodes a sparse matrix that is too wide to make dense."""
-
-    projection: Projection
-    by_name: bool = False
-
-    @property
-    def used(self) -> list[str]:
-        return [f"axis {axis}" for axis in self.sources]
-
-    @property
-    def sources(self) -> np.ndarray:
-        return np.arange(self.projection.axes.shape[1])
-
-    @property
-    def numeric(self) -> np.ndarray:
-        return np.zeros(len(self.sources), bool)
-
-    def transform(self, X: Any) -> np.ndarray:
-        return self.projection.transform(sparse.csr_array(X))
 
 
 @stored("plain_encoder")
@@ -134,9 +109,8 @@ def fit_encoder(
     X: Any, labelled: np.ndarray, rng: np.random.Generator
 ) -> tuple[AnyEncoder, list[ColumnReading]]:
     """Fit an encoder to the rows of `X`, of which `labelled` marks some, and say how each column is read."""
-    if sparse.issparse(X) and X.shape[1] > _MAX_DENSIFIED and X.nnz:
-        reading = ColumnReading(f"{X.shape[1]:,} sparse columns", "number", "reduced to their main axes")
-        return SparseEncoder(fit_projection(sparse.csr_array(X), _SPARSE_WIDTH, rng)), [reading]
+    if sparse.issparse(X) and (wide := fit_sparse(sparse.csr_array(X), rng)):
+        return wide
     readings = _read_columns(X)
     n_categories = sum(reading.kind == "category" for reading in readings)
     max_levels = int(np.clip(_MAX_INDICATORS // max(1, n_categories), 4, _MAX_LEVELS))

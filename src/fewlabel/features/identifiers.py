@@ -18,6 +18,7 @@ _LARGEST_EXACT = 2.0**53
 
 def is_numbered(name: str, values: np.ndarray) -> bool:
     """Tell whether whole numbers are ids: measurements repeat by chance when they are packed as closely."""
+    values = np.clip(values, -1e30, 1e30)
     count, span = len(values), np.ptp(values) + 1
     if count < _FEWEST_ROWS or span < 0.9 * count:
         return False

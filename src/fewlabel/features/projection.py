@@ -1,33 +1,38 @@
 """Wide sparse rows to a few dense features, by latent semantic analysis."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from fewlabel.runtime.state import stored
 
 _MAX_TERMS = 30_000
+# The axes together count in distances like a handful of other columns.
+_LENGTH = 2.0
 
 
 @stored("projection")
 class Projection:
-    """Maps the sparse columns `terms` onto `axes`, and each row to unit length."""
+    """Maps the sparse columns `terms` onto `axes`, and each row to one length."""
 
     terms: np.ndarray
     axes: np.ndarray
 
     def transform(self, rows: sparse.csr_array) -> np.ndarray:
         dense = _select(rows, self.terms) @ self.axes
-        return dense / (np.linalg.norm(dense, axis=1, keepdims=True) + np.float32(1e-12))
+        return _LENGTH * dense / (np.linalg.norm(dense, axis=1, keepdims=True) + np.float32(1e-12))
 
 
-def fit_projection(rows: sparse.csr_array, width: int, rng: np.random.Generator) -> Projection:
-    """Find the main axes of the rows, with rare terms counting for more than common ones."""
+def fit_projection(
+    rows: sparse.csr_array, width: int, rng: np.random.Generator, skip: ArrayLike = ()
+) -> Projection:
+    """Find the main axes of the columns not in `skip`, with rare terms counting for more than common ones."""
     from sklearn.utils.extmath import randomized_svd
 
-    terms, counts = np.unique(rows.indices, return_counts=True)
+    terms, counts = np.unique(rows.indices[~np.isin(rows.indices, skip)], return_counts=True)
     keep = np.sort(np.argsort(-counts, kind="stable")[: min(_MAX_TERMS, max(width, np.sum(counts > 1)))])
     terms, counts = terms[keep], counts[keep]
-    rarity = np.log((1 + rows.shape[0]) / counts).astype(np.float32)
+    rarity = np.maximum(np.log((1 + rows.shape[0]) / counts), 1).astype(np.float32)
     weighted = _select(rows, terms) * rarity
     lengths = np.sqrt((weighted * weighted).sum(axis=1)) + np.float32(1e-12)
     weighted = sparse.csr_array(weighted / lengths[:, None])

@@ -76,7 +76,7 @@ def take_numbers(X: Any, columns: np.ndarray) -> np.ndarray:
     """Return columns of a numeric type as one float matrix, with NaN in empty cells."""
     if len(columns) == 0:
         return np.empty((X.shape[0], 0))
-    whole = np.array_equal(columns, np.arange(X.shape[1]))
+    whole = len(columns) == X.shape[1] and np.array_equal(columns, np.arange(X.shape[1]))
     if isinstance(X, pl.DataFrame):
         return (X if whole else X[:, columns.tolist()]).cast(pl.Float64).to_numpy()
     if is_pandas(X):
