@@ -1,4 +1,4 @@
-"""The report as Chromium shows it. Without Chromium these skip, or fail if FEWLABEL_REQUIRE_BROWSER is set."""
+"""The report in Chromium. Without it these tests skip, or fail if FEWLABEL_REQUIRE_BROWSER is set."""
 
 import os
 import shutil
