@@ -10,6 +10,7 @@ from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.manifold import trustworthiness
 
+from fewlabel import label
 from fewlabel.methods.registry import METHODS
 from fewlabel.report import glimpse
 from fewlabel.report.acceptance import weigh_cuts
@@ -71,7 +72,20 @@ def test_every_method_gets_a_verdict_on_the_unlabelled_rows(method):
     assert effect.verdict not in ("unknown", "no blanks")
     if effect.checked:
         assert effect.right_with == run.model.assessment_.confusion.trace()
-    assert re.search(r"rows help\? (Yes|No|Not measurably)\b", words(render_report(run)))
+    assert re.search(r"rows help\? (Yes|Perhaps|No|Not measurably)\b", words(render_report(run)))
+
+
+def test_unlabelled_rows_that_trace_the_classes_are_found_to_help():
+    rng = np.random.default_rng(0)
+    truth = np.arange(1_200) % 12
+    angle = rng.uniform(0, 2 * np.pi, 1_200)
+    rings = np.column_stack(
+        [np.cos(angle) + 1.2 * (truth // 3), np.sin(angle), truth % 3 / 3 + truth // 3 % 2]
+    )
+    run = make_run(pl.DataFrame(rings), np.where(np.arange(1_200) < 48, truth, None))
+    effect = weigh_unlabelled(run, given_codes(run))
+    assert effect.verdict == "helped" and effect.right_with > effect.right_without
+    assert f"got {effect.right_with} right with" in words(render_report(run))
 
 
 @pytest.mark.parametrize(
@@ -137,3 +151,16 @@ def test_the_layout_keeps_neighbours_better_than_principal_components():
 def test_the_layout_of_degenerate_rows_stays_in_the_square(X):
     points = lay_out(X, np.random.default_rng(0))
     assert points.shape == (len(X), 2) and points.min() >= 0 and points.max() <= 1
+
+
+@pytest.mark.parametrize("classes", [[False, True], [1, 10], [1.0, 2.0], ["01", "NA"]], ids=str)
+def test_label_hands_over_its_counts_and_rows_for_any_type_of_class(classes, tmp_path):
+    table, labels = make_table(classes, ["x", "y"], 80, 8)
+    result = label(
+        table.with_columns(kind=pl.Series(labels.tolist())), target="kind", report=tmp_path / "r.html"
+    )
+    page = (tmp_path / "r.html").read_text("utf-8")
+    by_class, to_check = (page.split(f'id="{name}"')[1].split("</table>")[0] for name in ("classes", "check"))
+    for count in result["fewlabel_label"].value_counts()["count"]:
+        assert f" 8 {count} " in words(by_class)
+    assert to_check.count('class="chip') == 2 * 50

@@ -32,7 +32,7 @@ class Deskew:
 
 
 def fit_deskew(X: np.ndarray, numeric: np.ndarray) -> Deskew:
-    """Take logarithms of the numeric features that have one long tail, with the shift that evens them best."""
+    """Take logarithms of the numeric features with one long tail, at the shift that evens them best."""
     skew = _skewness(X)
     columns = np.flatnonzero(numeric & (np.abs(skew) > 1))
     sign = np.sign(skew[columns])

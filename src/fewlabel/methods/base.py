@@ -161,7 +161,8 @@ class BaseFewLabel(ClassifierMixin, BaseEstimator):
         if self._encodes:
             self.encoder_, self.columns_ = fit_encoder(X, codes >= 0, rng)
         else:
-            self.encoder_, self.columns_ = plain_encoder(X, raw=getattr(self, "estimator", None) is not None)
+            own_estimator = not isinstance(getattr(self, "estimator", None), str | None)
+            self.encoder_, self.columns_ = plain_encoder(X, raw=own_estimator)
         encoder = self.encoder_
         threads = thread_count(self.n_jobs)
         return Task(

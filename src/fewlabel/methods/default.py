@@ -1,7 +1,6 @@
 """The default method: the fused evidence of unlike members."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,7 +13,7 @@ from fewlabel.learners.views import fit_view
 from fewlabel.methods import default_members
 from fewlabel.methods.base import BaseFewLabel
 from fewlabel.methods.class_shares import complete_shares, estimate_shares, match_shares, read_shares
-from fewlabel.methods.default_fusion import Panel, Fusion, call_witnesses, fuse, solo
+from fewlabel.methods.default_fusion import Fusion, Panel, call_witnesses, fuse, solo
 from fewlabel.methods.default_members import Fitted, Sample
 from fewlabel.methods.task import Outcome, Task
 from fewlabel.runtime.progress import report

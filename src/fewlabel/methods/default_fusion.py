@@ -28,7 +28,7 @@ _MAX_CELLS = 100_000
 
 @stored("witness")
 class Witness:
-    """A member at work: `model` scores the rows along `axes`. Its `share` of the weight counts in conflict."""
+    """A fitted member: `model` scores the rows along `axes`. Its `share` of weight counts in conflict."""
 
     model: Any
     axes: np.ndarray | None

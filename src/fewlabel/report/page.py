@@ -48,7 +48,7 @@ def render_report(run: ReportInput) -> str:
             map=row_map,
             classes=classes,
             class_by_code={result.code: result for result in classes},
-            class_by_name={result.name: result for result in classes},
+            class_by_name={_cell(run.model.classes_[result.code]): result for result in classes},
             mix_ups=commonest_mix_ups(assessment.confusion),
             acceptance=_acceptance(run, glimpse, codes[codes >= 0]),
             unlabelled=weigh_unlabelled(run, codes),
@@ -110,4 +110,4 @@ def _shorten(text: str) -> str:
 
 
 def _cell(value: Any) -> str:
-    return "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)

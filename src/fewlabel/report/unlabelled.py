@@ -15,14 +15,14 @@ from fewlabel.runtime.progress import listening
 class Effect:
     """The verdict and, where it rests on a second fit, the hidden labels that each fit got right."""
 
-    verdict: Literal["no blanks", "used", "fell back", "none adopted", "unknown", "helped", "hurt", "noise"]
+    verdict: Literal["no blanks", "unknown", "fell back", "none adopted", "helped", "maybe", "noise", "hurt"]
     checked: int = 0
     right_with: int = 0
     right_without: int = 0
 
 
 def weigh_unlabelled(run: ReportInput, codes: np.ndarray) -> Effect:
-    """Take the default method's own finding; for the others, check the same method on the labels alone."""
+    """If the model relies on unlabelled rows, check the same method on the labels alone."""
     model = run.model
     given = codes >= 0
     if given.all():
@@ -30,8 +30,8 @@ def weigh_unlabelled(run: ReportInput, codes: np.ndarray) -> Effect:
     checked = model.assessment_.checked
     if not checked.any():
         return Effect("unknown")
-    if hasattr(model, "unlabeled_helped_"):
-        return Effect("used" if model.unlabeled_helped_ else "fell back")
+    if not getattr(model, "unlabeled_helped_", True):
+        return Effect("fell back")
     if not any(model.n_adopted_):
         return Effect("none adopted")
     with listening(None):
@@ -40,6 +40,7 @@ def weigh_unlabelled(run: ReportInput, codes: np.ndarray) -> Effect:
         (fit.assessment_.held_out.argmax(axis=1) == codes[given])[checked] for fit in (model, alone)
     )
     counts = int(checked.sum()), int(with_blanks.sum()), int(without.sum())
+    ahead = with_blanks.sum() > without.sum()
     if chance_of_gap(with_blanks, without) > NOISE_LEVEL:
-        return Effect("noise", *counts)
-    return Effect("helped" if with_blanks.sum() > without.sum() else "hurt", *counts)
+        return Effect("maybe" if ahead else "noise", *counts)
+    return Effect("helped" if ahead else "hurt", *counts)

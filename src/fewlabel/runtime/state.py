@@ -18,6 +18,8 @@ def stored(name: str) -> Callable[[type[State]], type[State]]:
     """
 
     def register(cls: type[State]) -> type[State]:
+        if name in STORED and STORED[name].__qualname__ != cls.__qualname__:
+            raise TypeError(f"Two classes are stored as {name!r}.")
         STORED[name] = cls = dataclass(frozen=True, eq=False)(cls)
         return cls
 
