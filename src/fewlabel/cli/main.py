@@ -1,5 +1,6 @@
 """The commands. Each wraps a function in `workflow`, which is imported only when the command runs."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -151,4 +152,7 @@ def main() -> None:
     """Run the command line."""
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    app(prog_name="fewlabel")
+    try:
+        app(prog_name="fewlabel")
+    finally:
+        gc.freeze()  # or Python would go through every object once more as it exits

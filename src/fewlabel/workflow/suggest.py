@@ -80,7 +80,8 @@ def suggest(
     result = path or _frame(source.frame, chosen, request.target.column)
     headline = (
         f"{'Drew' if audit else 'Chose'} {counted(chosen.height, 'row')} of the "
-        f"{study.n_rows - study.given.height:,} without a label. Fill in their column {request.target.column!r}."
+        f"{study.n_rows - study.given.height:,} without a label. "
+        f"Fill in their column {request.target.column!r}."
     )
     notes, written = [*study.notes, *source.notes], [path] if path else []
     summary = Summary(headline, given_counts=study.given_counts, notes=notes, written=written)
