@@ -20,7 +20,7 @@ from fewlabel.runtime.state import stored
 
 # The sum of the weights, and how strongly they are drawn to their prior shares, when labels are few.
 TOTAL_WEIGHT = 2.0
-SHRINKAGE = 2.0
+SHRINKAGE = 0.5
 # A member with a smaller share of the weight is not worth its time.
 NEGLIGIBLE = 0.02
 _MAX_CELLS = 100_000

@@ -24,7 +24,6 @@ MAX_AXES = 100
 GRAPH_AXES = 64
 QUADRATIC_AXES = 20
 TREES = 100
-GUESSED_TREES = 20
 EM_ROUNDS = 3
 _VOTE_FLOOR = 0.05
 _SORTED_ROWS = 3_000
@@ -110,7 +109,7 @@ SUPERVISED: dict[str, Callable[[Sample, np.random.Generator], Fitted]] = {
 
 
 def graph_members(sample: Sample, rng: np.random.Generator) -> dict[str, Fitted]:
-    """The three share their anchors, so a new row looks for its neighbours once."""
+    """The two share their anchors, so a new row looks for its neighbours once."""
     folds = sample.folds
     axes = local_axes(sample.components[:, :GRAPH_AXES])
     anchors = sample.components[:, :GRAPH_AXES] @ axes
@@ -123,11 +122,8 @@ def graph_members(sample: Sample, rng: np.random.Generator) -> dict[str, Fitted]
     heat = (scale * diffuse(graph, scale * sources.reshape(len(anchors), -1), 0.98)).reshape(sources.shape)
     heat -= heat.mean(axis=0)
 
-    # Noise that has spread along the graph is alike in rows that many short paths join.
-    noise = diffuse(graph, diffuse(graph, rng.standard_normal((len(anchors), 64), np.float32), 0.9), 0.9)
     scores = {
         "graph diffusion": np.arcsinh(3 * heat / (heat[folds.codes < 0].std() + 1e-9)),
-        "graph kernel": fit_ridge(noise / np.linalg.norm(noise, axis=1, keepdims=True), folds, rng)[1],
         "smoothed kernel": fit_ridge(average(graph, anchors), folds, rng)[1],
     }
     axes = sample.axes[:, :GRAPH_AXES] @ axes
@@ -163,26 +159,9 @@ def learnt_kernel(sample: Sample, guesses: np.ndarray, rng: np.random.Generator)
     return Fitted(model, scores, sample.axes[:, :GRAPH_AXES] @ axes)
 
 
-def guessed_forest(sample: Sample, guesses: np.ndarray, rng: np.random.Generator) -> Fitted:
-    """Extra trees on the given labels and on small draws of guessed ones."""
-    folds, X = sample.folds, sample.X
-    scores = np.empty_like(guesses)
-    for version in range(folds.n_versions):
-        membership = _membership(guesses[:, version], folds, version)
-        draws = rng.random((GUESSED_TREES, len(X)), np.float32)
-        weights = (draws < min(0.5, 200 / len(X))) * membership.max(axis=1) ** 2
-        shown = folds.labelled[folds.shown[:, version]]
-        weights[:, shown] = 3 * (draws[:, shown] < 0.8)
-        weights[np.arange(GUESSED_TREES), rng.choice(shown, GUESSED_TREES)] = 3  # no bag is empty
-        grown = grow_forest(X, membership.argmax(axis=1), folds.n_classes, weights, rng, best_splits=False)
-        scores[:, version] = _vote_scores(grown.predict_proba(X, weights == 0))
-    return Fitted(Voting(grown), scores)
-
-
 REFINING: dict[str, Callable[[Sample, np.ndarray, np.random.Generator], Fitted]] = {
     "learnt kernel": learnt_kernel,
     "quadratic mixture": partial(mixture, quadratic=True),
-    "guessed forest": guessed_forest,
     "linear mixture": partial(mixture, quadratic=False),
 }
 
