@@ -32,10 +32,11 @@ class DSMCoForestClassifier(DSMClassifier):
         Blend each row's probabilities with those of its nearest rows before the threshold is applied. This
         brings the members news, which their own confident answers do not. 0 is the paper's rule.
     share_adopted : bool, default=True
-        Every member learns every adopted row. In the paper, only the member that drew it does.
-    adopted_weight : float or None, default=0.5
-        What a class's adopted rows weigh in all, as a share of its given labels. This keeps the classes in
-        proportion, so rare ones survive. With None, as in the paper, each weighs as much as a given label.
+        Every member learns every adopted row, and the "within" scaling is refitted to them. In the paper,
+        only the member that drew a row learns it.
+    adopted_weight : float or None, default=4.0
+        How many given labels the adopted rows are worth, per class on average. The classes share that weight
+        as they share the labels, so rare ones survive. With None, as in the paper, each row is worth one.
     max_iter : int, default=2
         The most rounds.
     class_weight, scaling, C, gamma
@@ -88,7 +89,7 @@ class DSMCoForestClassifier(DSMClassifier):
         threshold: float | str = "auto",
         n_neighbors: int = 4,
         share_adopted: bool = True,
-        adopted_weight: float | None = 0.5,
+        adopted_weight: float | None = 4.0,
         max_iter: int = 2,
         class_weight: Any = None,
         scaling: Any = "auto",
@@ -163,6 +164,7 @@ class DSMCoForestClassifier(DSMClassifier):
             # Step 6: adopted rows leave U.
             labels[pool[taken]], owner[pool[taken]] = guess[taken], dealt[taken]
             if self.share_adopted:
+                committee.reshape(labels)
                 lessons = dict.fromkeys(range(n), self._lesson(task, labels, owner >= 0))
             else:
                 lessons = {
@@ -189,5 +191,5 @@ class DSMCoForestClassifier(DSMClassifier):
         if self.adopted_weight is None:
             return Lesson(rows, labels[rows])
         given, guessed = np.bincount(task.y[task.labelled]), np.bincount(labels[rows])
-        weights = self.adopted_weight * given[labels[rows]] / guessed[labels[rows]]
+        weights = self.adopted_weight * given[labels[rows]] / given.mean() / guessed[labels[rows]]
         return Lesson(rows, labels[rows], np.minimum(weights, 1))

@@ -36,8 +36,9 @@ def co_train(committee: Committee, rule: Rule, max_iter: int) -> tuple[list[int]
             lessons, count = next(rule)
         except StopIteration as stop:
             return adopted, stop.value
-        committee.teach(lessons)
         adopted.append(count)
+        committee.cross_fit &= len(adopted) < max_iter  # nothing is judged after the last round
+        committee.teach(lessons)
     return adopted, "max_iter"
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 # A normal prior on the slope and the intercept keeps the sigmoid sane with few held-out rows, or none.
-_SLOPE, _SLOPE_PRECISION, _INTERCEPT_PRECISION = 3.0, 0.5, 4.0
+_SLOPE, _SLOPE_PRECISION, _INTERCEPT_PRECISION = 3.0, 2.0, 4.0
 _LEAST_SLOPE = 0.5
 _STEPS = 12
 

@@ -16,6 +16,7 @@ _MOST_ROTATED = 400
 class Space:
     """Takes the `features`, or all if None, through the `view`, or else only moves them to the `centre`."""
 
+    scaling: str
     features: np.ndarray | None
     view: View | None
     centre: np.ndarray | None = None
@@ -36,7 +37,7 @@ def fit_space(
     if features is not None:
         X, numeric = X[:, features], numeric[features]
     if scaling == "none":
-        return Space(features, None, X.mean(axis=0))
+        return Space(scaling, features, None, X.mean(axis=0))
     if scaling == "within" and X.shape[1] > _MOST_ROTATED:
         scaling = "minmax"
     base = {"within": "standard", "relevant": "rank"}.get(scaling, scaling)
@@ -47,7 +48,7 @@ def fit_space(
         values = view.transform(X[rows])
         residuals = values - _class_means(values, y[rows])
         view = _whiten(view, residuals) if scaling == "within" else _weigh(view, values, residuals)
-    return Space(features, view)
+    return Space(scaling, features, view)
 
 
 def relevance(X: np.ndarray, y: np.ndarray) -> np.ndarray:

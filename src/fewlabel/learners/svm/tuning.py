@@ -14,7 +14,7 @@ WIDTHS = (0.06, 0.2, 0.6, 1.8, 5.0, 15.0)
 COSTS = (1.0, 5.0, 25.0, 125.0)
 _START = (2, 1)
 # What a step away from the start must save, in rows' worth of loss. It decides when labels are few.
-_STEP_PRICE = 0.1
+_STEP_PRICE = 0.2
 
 
 class Kernel(NamedTuple):

@@ -60,7 +60,7 @@ class TreeTeam(SingleTeam):
     def _fit_one(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> TreePanel:
         rng = np.random.default_rng(self.seed)
         return TreePanel(
-            self.features, grow_forest(X, y, self.n_classes, weights[None], rng, best_splits=True)
+            self.features, grow_forest(X, y, self.n_classes, weights[None], rng, best_splits=False)
         )
 
 

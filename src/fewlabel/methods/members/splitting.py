@@ -8,6 +8,7 @@ from scipy.special import log_softmax
 
 from fewlabel.evidence import draw_splits, fewest_splits
 from fewlabel.features.sampling import rank_within
+from fewlabel.learners.svm.spaces import fit_space
 from fewlabel.methods.members.committee import Committee
 from fewlabel.methods.members.pooling import SplitVote
 from fewlabel.methods.members.recruiting import (
@@ -20,12 +21,13 @@ from fewlabel.methods.members.recruiting import (
     recruit,
     scalings_of,
 )
+from fewlabel.methods.members.svms import SVMTeam
 from fewlabel.methods.task import Task
 from fewlabel.runtime.errors import InputError
 
 _SPARE_SUBSPACE = 0.8
-# A kernel whose loss is a tenth higher gets about half the say.
-_LOSS_POWER = 6
+# A kernel whose loss is a tenth higher gets about 60% of the say.
+_LOSS_POWER = 5
 _STRENGTHS = 2.0 ** np.arange(-2, 2.1, 0.5)
 
 
@@ -65,6 +67,14 @@ class SplitCommittee(Committee):
     @property
     def held_out(self) -> np.ndarray:
         return self.opinions(self._set_aside) if len(self._set_aside) else super().held_out
+
+    def reshape(self, labels: np.ndarray) -> None:
+        """Measure the scatter within the classes again, with the adopted rows in `labels`."""
+        task, y = self.task, labels.copy()
+        y[self._set_aside] = -1
+        for team in self.teams:
+            if isinstance(team, SVMTeam) and team.space.scaling == "within":
+                team.move_to(fit_space("within", task.X, y, task.numeric, team.space.features), task.X)
 
     def _calibrated(self, held_out: np.ndarray) -> SplitVote:
         """Share the say among teams by their loss, and find the total that best fits the held-out labels."""

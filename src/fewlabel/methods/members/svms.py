@@ -17,6 +17,12 @@ class SVMTeam:
         self.space, self.points, self.kernel = space, points, kernel
         self._sigmoids: tuple[np.ndarray, np.ndarray] | None = None
 
+    def move_to(self, space: Space, X: np.ndarray) -> None:
+        """Measure in another space from the next fit on, with a kernel as wide for the rows' spread."""
+        points = space.transform(X)
+        gamma = self.kernel.gamma * total_variance(self.points) / total_variance(points)
+        self.space, self.points, self.kernel = space, points, self.kernel._replace(gamma=gamma)
+
     def fit(
         self, rows: np.ndarray, labels: np.ndarray, weights: np.ndarray, folds: np.ndarray, cross_fit: bool
     ) -> tuple[SVMPanel, np.ndarray | None]:
