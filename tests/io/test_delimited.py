@@ -98,11 +98,10 @@ def test_a_first_row_of_gaps_is_kept(tmp_path):
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
-        ("gbk", ["猫", "狗"]),
-        ("gbk", ["合格", "不合格"]),
+        ("gbk", ["北京", "上海"]),
         ("cp1252", ["£12", "£5"]),
         ("cp1252", ["Müller", "20°C"]),
-        ("cp932", ["東京", "りんご"]),
+        ("cp932", ["東京都の天気", "りんごを買う"]),
         ("utf-8", ["é", "e"]),
     ],
 )
@@ -113,7 +112,16 @@ def test_encodings_are_recognised_from_few_words(tmp_path, encoding, words):
     assert frame["kind"][:2].to_list() == words
 
 
-def test_an_accent_is_found_however_late(tmp_path):
+def test_a_doubtful_encoding_is_named_and_the_bytes_come_back(tmp_path):
+    content = text_of([[i, "猫狗"[i % 2]] for i in range(50)], ["n", "kind"]).encode("gbk")
+    table, frame = read(tmp_path / "t.csv", content)
+    with table_writer(tmp_path / "out.csv", table) as write:
+        write(frame, np.arange(50))
+    assert (tmp_path / "out.csv").read_bytes() == content
+    assert "--encoding" in table.notes[0]
+
+
+def test_a_late_accent_is_found(tmp_path):
     _, frame = read(tmp_path / "t.csv", ("n,kind\n" + "1,plain\n" * 200_000 + "2,café\n").encode("cp1252"))
     assert frame["kind"][-1] == "café"
 

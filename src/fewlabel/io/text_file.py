@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import io
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,8 +14,8 @@ import chardet
 from fewlabel.runtime.errors import InputError
 
 # Each further candidate would win by chance on a few cells such as £12, and spoil a commoner file.
-_USUAL = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030", "cp932")
-_CHUNK_BYTES = 1 << 20
+_USUAL = ("ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030", "cp932")
+_HEAD_BYTES = 16_000_000
 
 
 def is_gzipped(path: Path) -> bool:
@@ -24,9 +23,11 @@ def is_gzipped(path: Path) -> bool:
 
 
 def find_encoding(path: Path, stated: str | None) -> str:
-    """Return the codec's name: the `stated` one, or what chardet makes of the file."""
+    """Return the codec's name: the `stated` one, or what chardet makes of the file's start."""
     if stated is None:
-        guess = chardet.detect(_sample(path), include_encodings=_USUAL, compat_names=False)
+        with _reading_bytes(path) as raw:
+            head = raw.read(_HEAD_BYTES + 1)  # the extra byte tells chardet that the text goes on
+        guess = chardet.detect(head, max_bytes=_HEAD_BYTES, include_encodings=_USUAL, compat_names=False)
         stated = guess["encoding"]
     if stated is None:
         raise InputError(f"{path} does not look like a text file. If it is one, pass --encoding.")
@@ -34,7 +35,8 @@ def find_encoding(path: Path, stated: str | None) -> str:
         "".encode(stated)
     except LookupError:
         raise InputError(f"There is no encoding {stated!r}. Try utf-8, cp1252, gbk or utf-16.") from None
-    return codecs.lookup(stated).name.removesuffix("-sig")
+    name = codecs.lookup(stated).name
+    return "utf-8" if name in ("ascii", "utf-8-sig") else name
 
 
 @contextmanager
@@ -63,13 +65,3 @@ def _reading_bytes(path: Path) -> Iterator[IO[bytes]]:
             yield cast(IO[bytes], raw)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
-
-
-def _sample(path: Path) -> bytes:
-    """Return the first distinct cells that are not ASCII, however late: only they show the encoding."""
-    with _reading_bytes(path) as raw:
-        chunks = iter(lambda: raw.read(_CHUNK_BYTES) + raw.readline(_CHUNK_BYTES), b"")
-        chunk = next((chunk for chunk in chunks if not chunk.isascii() or 0 in chunk), b"")
-    if chunk.count(0) > len(chunk) / 20:  # two bytes a letter cannot be cut into cells
-        return chunk
-    return b" ".join(dict.fromkeys(cell for cell in re.split(rb"[\0-\x1f,;]", chunk) if not cell.isascii()))
