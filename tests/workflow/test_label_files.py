@@ -74,6 +74,12 @@ def test_outer_spaces_do_not_count_and_case_variants_are_named(animals, file):
         fewlabel.label(relabelled(animals, file, ["cat", "Cat", "eel"]), "kind", overwrite=True)
 
 
+@pytest.mark.parametrize("other", ["cat.", "ｃａｔ"])
+def test_classes_that_look_like_one_are_named(animals, file, other):
+    _, summary = fewlabel.label(relabelled(animals, file, ["cat", other, "eel"]), "kind", return_summary=True)
+    assert f"'cat', {other!r} look like one class" in str(summary)
+
+
 @pytest.mark.parametrize("marker", ["?", "unknown", "NA", "-1"])
 def test_a_look_alike_marker_is_refused_until_it_is_named(animals, expected, file, marker):
     relabelled(animals, file, ["cat", "dog", "eel"], marker)

@@ -166,8 +166,43 @@ def test_a_correction_typed_over_a_guess_is_protected_and_named(file):
     type_into(output, "fewlabel_label", 1, read(output)["fewlabel_runner_up"][1])
     with pytest.raises(InputError, match="would lack"):
         fewlabel.label(file, "kind")
-    with pytest.raises(InputError, match="Row 2 .* 'kind'"):
-        fewlabel.label(output, "kind")
+    assert "Row 2 has" in str(fewlabel.label(output, "kind", return_summary=True)[1])
+
+
+@pytest.mark.parametrize("job", ["label", "predict", "suggest"])
+def test_an_output_that_was_edited_anywhere_is_kept(file, job):
+    model = file.with_name("model")
+    fewlabel.label(file, "kind", save_model=model)
+    arguments = (model, file) if job == "predict" else (file, "kind")
+    output = getattr(fewlabel, job)(*arguments)
+    getattr(fewlabel, job)(*arguments)
+    assert not list(file.parent.glob("*edited*"))
+    for copy in ("edited", "edited-2"):
+        read(output).with_columns(mine=pl.lit(f"a label for {copy}")).write_csv(output)
+        typed = output.read_bytes()
+        _, summary = getattr(fewlabel, job)(*arguments, return_summary=True)
+        assert output.with_suffix(f".{copy}.csv").read_bytes() == typed
+        assert f"{copy}.csv" in str(summary)
+
+
+def test_a_third_choice_typed_over_a_guess_is_kept(file):
+    output = fewlabel.label(file, "kind")
+    (third,) = {"cat", "dog", "eel"} - set(read(output)["fewlabel_label", "fewlabel_runner_up"].row(1))
+    type_into(output, "fewlabel_label", 1, third)
+    fewlabel.label(file, "kind")
+    assert read(output.with_suffix(".edited.csv"))["fewlabel_label"][1] == third
+
+
+@pytest.mark.parametrize(
+    ("saved", "typed"),
+    [(["1.0", "2.0", "3.0"], ["1", "2", "3"]), (["True", "False", "x"], ["TRUE", "FALSE", "x"])],
+)
+def test_answers_join_the_classes_that_pandas_spelled_otherwise(animals, truth, file, saved, typed):
+    names = ["cat", "dog", "eel"]
+    animals.with_columns(pl.col("kind").replace(names, saved)).write_csv(file)
+    asked = answer(fewlabel.suggest(file, "kind", 9), truth.replace(names, typed))
+    for _ in range(2):
+        assert set(read(fewlabel.label(file, "kind", labels=asked))["fewlabel_label"]) == set(saved)
 
 
 def test_the_input_is_protected_under_another_name(file):

@@ -2,6 +2,7 @@
 
 import os
 import signal
+from itertools import pairwise
 from pathlib import Path
 
 import dask.dataframe
@@ -29,7 +30,7 @@ CUTS = [0, 1, 1, 5, 9, 50, 51, 100, 130, 170, 200, 240]
 def folder(animals, tmp_path):
     """Files of all sizes. pandas gives the target no type in those without a label."""
     (tmp_path / "parts").mkdir()
-    for number, (start, stop) in enumerate(zip(CUTS, CUTS[1:], strict=False)):
+    for number, (start, stop) in enumerate(pairwise(CUTS)):
         part = animals[start:stop]
         part = part if part["kind"].count() else part.with_columns(kind=None)
         part.write_parquet(tmp_path / "parts" / f"part-{number}.parquet")

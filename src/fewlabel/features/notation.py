@@ -20,7 +20,8 @@ _CLOCK = (
 _FIELD = r"[0-9]{1,2}|[a-z]{3,9}"
 _DATE = (
     rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<a>[0-9]{{4}}|{_FIELD})(?:st|nd|rd|th)?"
-    rf"(?P<mark>\. ?|[-/ 年])(?P<b>{_FIELD})(?:st|nd|rd|th)?(?:[.,] ?|[-/ 月])(?P<c>[0-9]{{4}}|[0-9]{{1,2}})日?{_CLOCK}$"
+    rf"(?P<mark>\. ?|[-/ 年])(?P<b>{_FIELD})(?:st|nd|rd|th)?(?:[.,] ?|[-/ 月])"
+    rf"(?P<c>[0-9]{{4}}|[0-9]{{1,2}})日?{_CLOCK}$"
 )
 
 
@@ -30,7 +31,7 @@ def tidy(cells: pl.Series) -> pl.Series:
 
 
 def read_numbers(cells: pl.Series) -> pl.DataFrame:
-    """Return each cell's value with a decimal point (`first`) and a decimal comma (`second`), and its `unit`."""
+    """Return each cell's value with a decimal point (`first`) and comma (`second`), and its `unit`."""
     text = pl.col("cell").str.normalize("NFKC").str.strip_chars()
     text = text.str.replace_many(["\u2212", "\u2013", "\u2019"], ["-", "-", "'"])
     parts = cells.to_frame("cell").select(text.str.extract_groups(_NUMBER)).unnest("cell")

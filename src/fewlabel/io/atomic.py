@@ -3,11 +3,15 @@
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fewlabel.runtime.errors import InputError
+
+# A file's time ends in these nanoseconds until another program saves it. Windows keeps multiples of 100.
+_STAMP, _MILLISECOND = 724_300, 1_000_000
 
 
 @contextmanager
@@ -25,9 +29,17 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
             yield temporary
             with temporary.open("rb+") as written:
                 os.fsync(written.fileno())
+            with suppress(PermissionError):  # some network drives keep their own times
+                stamped = time.time_ns() // _MILLISECOND * _MILLISECOND + _STAMP
+                os.utime(temporary, ns=(stamped, stamped))
             temporary.replace(final)
         finally:
             temporary.unlink(missing_ok=True)
+
+
+def is_as_written(path: Path) -> bool:
+    """Tell whether a file is surely as `atomic_path` left it."""
+    return path.stat().st_mtime_ns % _MILLISECOND == _STAMP
 
 
 @contextmanager

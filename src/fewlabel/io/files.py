@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from itertools import count
 from pathlib import Path
 
 from fewlabel.io.atomic import atomic_path
@@ -37,6 +38,11 @@ def beside(path: Path, word: str, ending: str | None = None) -> Path:
     usual = ".xlsx" if own.lower() == ".xlsm" else own
     ending = ending or usual or ("" if path.is_dir() else ".csv")
     return path.with_name(f"{path.name.removesuffix(own)}.{word}{ending}")
+
+
+def names_beside(path: Path, word: str, ending: str | None = None) -> Iterator[Path]:
+    """Yield `NAME.word.EXT`, then `NAME.word-2.EXT` and so on."""
+    return (beside(path, f"{word}-{number}" if number > 1 else word, ending) for number in count(1))
 
 
 def parquet_files(folder: Path) -> list[Path]:

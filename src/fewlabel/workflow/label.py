@@ -13,6 +13,7 @@ from fewlabel.methods.registry import estimator_class
 from fewlabel.runtime.errors import InputError
 from fewlabel.workflow.cluster import workers_for
 from fewlabel.workflow.columns import FLAGS, ROW
+from fewlabel.workflow.edits import keep_if_edited
 from fewlabel.workflow.labeller import SUSPECT, Labeller, check_min_confidence, verdicts_of
 from fewlabel.workflow.output import Pass, choose_output, labelled
 from fewlabel.workflow.protect import protect_inputs, protect_labels
@@ -111,6 +112,7 @@ def label(
         labeller = _labeller(request, study, model, min_confidence)
         job = Pass(labeller, study.n_rows, doubts=report is not None)
         with labelled(source, job, path, workers, bool(report or return_summary)) as (result, tally):
+            source.notes += keep_if_edited(path, options) if path and not overwrite else []
             summary = tally and _summarise(request, study, labeller, tally, written)
             page = (
                 _render(request, study, labeller, tally, summary, method)

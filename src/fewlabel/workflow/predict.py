@@ -13,6 +13,7 @@ from fewlabel.io.table import ReadOptions, Table, listed
 from fewlabel.runtime.errors import InputError
 from fewlabel.workflow.cluster import workers_for
 from fewlabel.workflow.columns import FLAGS, ROW, feature_columns
+from fewlabel.workflow.edits import keep_if_edited
 from fewlabel.workflow.labeller import Labeller, check_min_confidence
 from fewlabel.workflow.output import Pass, choose_output, labelled
 from fewlabel.workflow.protect import protect_inputs, protect_labels
@@ -86,6 +87,7 @@ def predict(
         labeller = Labeller(model, features, spellings, pl.Series(classes, strict=False), min_confidence)
         job = Pass(labeller, sample.n_rows, doubts=False)
         with labelled(source, job, path, workers, return_summary) as (result, tally):
+            source.notes += keep_if_edited(guarded, options) if guarded else []
             if not (return_summary and tally):
                 return result
     n_withheld = tally.n_rows - int(tally.labels.sum())

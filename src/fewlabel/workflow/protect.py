@@ -10,9 +10,10 @@ from fewlabel.io.files import file_format, open_table, parquet_files
 from fewlabel.io.table import ReadOptions, Table
 from fewlabel.runtime.errors import InputError
 from fewlabel.workflow.answers import row_numbers
-from fewlabel.workflow.columns import LABEL, REASON, ROW, RUNNER_UP, SOURCE
+from fewlabel.workflow.columns import LABEL, REASON, ROW, SOURCE
+from fewlabel.workflow.edits import edited_guesses
 from fewlabel.workflow.source import numbered
-from fewlabel.workflow.target import Target, label_text
+from fewlabel.workflow.target import Target, class_key, label_text
 
 _OR_OVERWRITE = "Choose another name, or pass --overwrite to replace it."
 
@@ -59,14 +60,6 @@ def protect_labels(output: Path, target: Target | None, kept: pl.DataFrame, opti
         raise InputError(f"The folder {output} holds files that fewlabel did not write. {_OR_OVERWRITE}")
 
 
-def edited_guesses(block: pl.DataFrame) -> pl.Series:
-    """Return the labels that were typed over a guess. They show where they equal the runner-up."""
-    if not {LABEL, RUNNER_UP} <= set(block.columns):
-        return pl.Series("label", dtype=pl.String).clear(block.height)
-    labels = label_text(block[LABEL])
-    return labels.set(labels.ne_missing(label_text(block[RUNNER_UP])), None)
-
-
 def _lost_labels(table: Table, target: Target | None, kept: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """Yield each block's labels that are not `kept`. The file may have been made for another target."""
     columns = [table.match(target.column)] if target else []
@@ -79,10 +72,10 @@ def _lost_labels(table: Table, target: Target | None, kept: pl.DataFrame) -> Ite
             if SOURCE in block and LABEL in block:
                 guessed = label_text(block[SOURCE]).ne_missing("given")
                 found += [reader.labels(block[LABEL]).set(guessed, None), edited_guesses(block)]
-            if found:
-                labels = pl.select(pl.coalesce(found)).to_series()
+            for labels in found:
                 rows = pl.DataFrame([row_numbers(block, positions), labels]).drop_nulls("label")
-                yield rows.join(kept, [ROW, "label"], how="anti", maintain_order="left")
+                keys = [pl.col(ROW), class_key(pl.col("label"))]
+                yield rows.join(kept, keys, how="anti", maintain_order="left")
 
 
 def _within(path: Path, folder: Path) -> bool:

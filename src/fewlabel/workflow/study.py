@@ -13,10 +13,11 @@ from fewlabel.io.table import ReadOptions, Table, listed
 from fewlabel.runtime.errors import InputError
 from fewlabel.workflow.answers import Answers, read_answers
 from fewlabel.workflow.cluster import Workers
-from fewlabel.workflow.columns import ROW, feature_columns, is_own
+from fewlabel.workflow.columns import LABEL, ROW, RUNNER_UP, feature_columns, is_own
+from fewlabel.workflow.edits import unread_edit_note
 from fewlabel.workflow.sample import GIVEN, Gatherer, Sample, sample_size
 from fewlabel.workflow.source import as_list
-from fewlabel.workflow.target import Target, find_target, label_text, model_labels, typed_labels
+from fewlabel.workflow.target import Target, class_key, find_target, label_text, model_labels, typed_labels
 
 
 @dataclass(frozen=True)
@@ -94,17 +95,18 @@ def study_table(request: Request, seed: int, workers: Workers, at_least: int = 0
     table, target = request.table, request.target
     answered = pl.concat([GIVEN.to_frame(), *(answers.given for answers in request.answers)])
     size = max(at_least, sample_size(len(request.features)))
-    columns = [column for column in table.columns if not is_own(column)]
+    columns = [column for column in table.columns if not is_own(column) or column in (LABEL, RUNNER_UP)]
     gatherer = Gatherer(table.name, columns, target, size, seed, table.n_rows, True, answered[ROW].to_numpy())
     sample = gather(table, gatherer, workers)
-    rows = sample.rows
+    rows = sample.rows.drop(LABEL, RUNNER_UP, strict=False)
     for answers in request.answers:
         answers.check_against(table.name, rows, sample.n_rows)
     typed = typed_labels(answered["label"], rows[target.column].dtype)
-    answered = answered.with_columns(label_text(typed))
+    answered = _spelled_like(answered.with_columns(label_text(typed)), sample.given)
     given = _join_labels(table.name, sample.given, answered)
     notes = target.check(given["label"], sample.n_rows)
     notes += _answer_notes(request.answers, sample.given, answered)
+    notes += unread_edit_note(sample.drawn, target.column, given["label"].unique().to_list())
 
     opaque = [name for name in request.features if rows[name].dtype == pl.Binary]
     cells = rows[request.features].drop(opaque)
@@ -135,6 +137,14 @@ def spellings_of(
     pointed = table.path is None or getattr(table.style, "separator", ",") == ","
     stated = {NUMBER: options.decimal, DATE: options.date_order}
     return decide_spellings(cells, stated, "." if pointed else None, known)
+
+
+def _spelled_like(answered: pl.DataFrame, typed: pl.DataFrame) -> pl.DataFrame:
+    """Spell an answer as its class first appears, unless the table has that very spelling."""
+    label = pl.col("label")
+    usual = pl.when(label.is_in(typed["label"].unique().implode())).then(label)
+    usual = usual.otherwise(label.first().over(class_key(label)))
+    return pl.concat([typed, answered]).with_columns(usual)[typed.height :]
 
 
 def _join_labels(name: str, typed: pl.DataFrame, answered: pl.DataFrame) -> pl.DataFrame:

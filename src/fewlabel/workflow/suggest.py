@@ -1,6 +1,5 @@
 """The rows that are most worth labelling next, as a small table to fill in."""
 
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from fewlabel.io.atomic import check_writable
-from fewlabel.io.files import beside, check_output_format, extension, file_format, table_writer
+from fewlabel.io.files import beside, check_output_format, extension, file_format, names_beside, table_writer
 from fewlabel.io.frames import as_kind_of
 from fewlabel.io.table import ReadOptions
 from fewlabel.runtime.errors import InputError
 from fewlabel.workflow.cluster import workers_for
 from fewlabel.workflow.columns import AUDIT, PICKED, REASON, ROW, SUGGESTED
+from fewlabel.workflow.edits import keep_if_edited
 from fewlabel.workflow.output import choose_output
 from fewlabel.workflow.protect import protect_inputs, protect_labels
 from fewlabel.workflow.sample import GIVEN
@@ -71,12 +71,14 @@ def suggest(
     path = _output_path(request, output, audit, overwrite)
     with workers_for(source, None, n_jobs) as workers:
         study = study_table(request, seed, workers, at_least=n)
-    if path and not overwrite:
-        protect_labels(path, request.target, GIVEN.to_frame(), options)
+    guarded = None if overwrite else path
+    if guarded:
+        protect_labels(guarded, request.target, GIVEN.to_frame(), options)
     chosen = _sheet(request, study, *_choose(study, n, audit, seed, n_jobs), AUDIT if audit else SUGGESTED)
     if path:
         with table_writer(path, source) as write:
             write(chosen, chosen[ROW].to_numpy() - 1)
+            source.notes += keep_if_edited(guarded, options) if guarded else []
     result = path or _frame(source.frame, chosen, request.target.column)
     headline = (
         f"{'Drew' if audit else 'Chose'} {counted(chosen.height, 'row')} of the "
@@ -97,8 +99,7 @@ def _output_path(request: Request, output: FilePath | None, audit: bool, overwri
         plain = file_format(table) in ("text", "workbook") and table.is_file()
         ending = extension(beside(table, SUGGESTED)).removesuffix(".gz") if plain else ".csv"
         word, inputs = AUDIT if audit else SUGGESTED, {path.resolve() for path in request.inputs}
-        names = (beside(table, f"{word}-{number}" if number > 1 else word, ending) for number in count(1))
-        output = next(name for name in names if name.resolve() not in inputs)
+        output = next(name for name in names_beside(table, word, ending) if name.resolve() not in inputs)
     path = Path(output)
     check_output_format(path)
     check_writable(path)

@@ -1,6 +1,7 @@
 """The column of labels: which cells are labels, and what is wrong with them as a whole."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Container
 from dataclasses import dataclass
@@ -53,14 +54,19 @@ class Target:
         notes = [
             f"{name!r} was kept as a class. {_advice(name)}" for name in sorted({*doubtful, *placeholders})
         ]
-        alike = defaultdict(list)
-        for name, value in zip(counts, as_numbers(pl.Series(list(counts), dtype=pl.String)), strict=True):
-            alike[name if value is None else value].append(name)
-        return notes + [
-            f"{listed(group)} are the same number but were kept as separate classes, as typed."
-            for group in alike.values()
-            if len(group) > 1
-        ]
+        return notes + _look_alike_notes(list(counts))
+
+
+def _look_alike_notes(names: list[str]) -> list[str]:
+    """Name classes such as `01` and `1`, or `cat.` and `cat`. The estimator names case variants."""
+    alike = defaultdict(list)
+    for name, value in zip(names, as_numbers(pl.Series(names, dtype=pl.String)), strict=True):
+        alike[unicodedata.normalize("NFKC", name).rstrip(".,;") if value is None else value].append(name)
+    return [
+        f"{listed(group)} look like one class, but were kept apart, as typed. If they are one, correct them."
+        for group in alike.values()
+        if len(group) > 1
+    ]
 
 
 def _may_mark(name: str, classes: Container[str]) -> bool:
@@ -91,6 +97,12 @@ def label_text(cells: pl.Series) -> pl.Series:
     """Spell labels of any type, so that 1, 1.0 and " 1" are one class."""
     text = as_text(cells if cells.dtype.is_float() else spelled(cells))
     return tidy(text).alias("label")
+
+
+def class_key(labels: pl.Expr) -> pl.Expr:
+    """Reduce labels to what survives pandas and spreadsheets, which write 1 as 1.0, and true as TRUE."""
+    whole = labels.str.replace(r"^(-?[0-9]+)[.,]0{1,2}$", "$1")
+    return pl.when(labels.str.contains("(?i)^(true|false)$")).then(labels.str.to_lowercase()).otherwise(whole)
 
 
 def text_of(label: Any) -> str | None:
