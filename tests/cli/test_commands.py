@@ -52,6 +52,7 @@ def test_label_and_predict_summarise_on_standard_error():
         "likely between",
         "(8 given)",
         "Rounds",
+        "encoded rows",
         "hue (ignored",
         "wine.labelled.csv",
     ]:
@@ -170,7 +171,7 @@ demo.demo = lambda **options: ({"whole": half(1), "fraction": half(1.0)}, Summar
 
 
 @pytest.mark.parametrize(
-    ("name", "status"), [("SIGINT", 130), ("SIGTERM", 130), ("SIGKILL", -signal.SIGKILL)]
+    ("name", "status"), [("SIGINT", 130), ("SIGTERM", 130), ("SIGHUP", 130), ("SIGKILL", -signal.SIGKILL)]
 )
 def test_a_signal_while_writing_leaves_the_earlier_output(name, status):
     fewlabel(*LABEL)
@@ -178,6 +179,7 @@ def test_a_signal_while_writing_leaves_the_earlier_output(name, status):
     interrupt = f"""
 import os, signal, time
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 os.fsync = lambda file: (os.kill(os.getpid(), signal.{name}), time.sleep(10))
 """
     result = process(*LABEL, "--seed", "1", before=interrupt)

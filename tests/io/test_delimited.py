@@ -61,6 +61,7 @@ SAME_TABLE = {
     "units": PLAIN.replace("kind\n", "kind\n,EUR,,\n"),
     "rule": PLAIN.replace("kind\n", "kind\n--,--,--,--\n"),
     "totals": PLAIN + "Total,40.5,,\n",
+    "joined files": PLAIN.replace("\n003", "\n\ufeffid,price,place,kind\n003"),
     "remark": PLAIN + "\nSource: the shop's till\n",
 }
 
@@ -81,14 +82,24 @@ def test_a_file_is_written_back_byte_for_byte(tmp_path, name):
     assert (tmp_path / "out.csv").read_bytes() == (tmp_path / "t.csv").read_bytes()
 
 
-@pytest.mark.parametrize("name", ["title", "units", "totals", "remark", "short rows"])
+@pytest.mark.parametrize("name", ["title", "units", "totals", "remark", "joined files", "short rows"])
 def test_what_is_skipped_or_filled_is_named(tmp_path, name):
     assert read(tmp_path / "t.csv", SAME_TABLE[name])[0].notes
 
 
-@pytest.mark.parametrize("last", ["Total,2.50,,", "Total,99,Paris,", "009,,,", "Total,99,,NA"])
+@pytest.mark.parametrize(
+    "last", ["Total,2.50,,", "009,9.50,,Total", "Total,99,Paris,", "009,,,", "Total,99,,NA"]
+)
 def test_a_last_row_that_may_be_data_is_kept(tmp_path, last):
     assert read(tmp_path / "t.csv", PLAIN + last)[1].height == len(ROWS) + 1
+
+
+def test_a_name_alone_in_the_last_row_is_data(tmp_path):
+    assert read(tmp_path / "t.csv", "city,n,kind\n" + "Oslo,1,a\n" * 9 + "New York,,\n")[1].height == 10
+
+
+def test_the_total_of_a_long_table_is_left_out(tmp_path):
+    assert read(tmp_path / "t.csv", text_of(ROWS * 100) + "Total,4050,,\n")[1].height == 900
 
 
 def test_a_first_row_of_gaps_is_kept(tmp_path):

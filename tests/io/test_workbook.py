@@ -68,6 +68,17 @@ def test_a_cell_too_long_for_excel_is_refused_rather_than_cut(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_repeated_header_and_formulas_without_results_are_named(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["n", "twice", "kind"], [1, "=2*A2", "a"], ["n", "twice", "kind"], [2, "=2*A4", "b"]]:
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    table = open_table(tmp_path / "t.xlsx")
+    assert next(table.parts[0].blocks()).rows() == [(1, None, "a"), (2, None, "b")]
+    assert "repeat the column names" in table.notes[0]
+    assert "formulas in 'twice'" in table.notes[1]
+
+
 def test_a_damaged_workbook_is_named(book):
     book.write_bytes(book.read_bytes()[:500])
     with pytest.raises(InputError, match="as an Excel workbook"):

@@ -1,5 +1,7 @@
 """`label` on files: formats, labels as typed, options and refusals."""
 
+import errno
+
 import numpy as np
 import openpyxl
 import polars as pl
@@ -211,6 +213,30 @@ def test_mistakes_are_named_and_nothing_is_written(file, monkeypatch, options, c
     with pytest.raises(InputError, match=cause):
         fewlabel.label(file, **{"target": "kind"} | options)
     assert list(file.parent.iterdir()) == [file]
+
+
+def test_if_the_table_cannot_be_written_the_report_and_model_stay_too(file, monkeypatch):
+    outputs = {"output": "t.xlsx", "report": "page.html", "save_model": "model"}
+    outputs = {option: file.with_name(name) for option, name in outputs.items()}
+    fewlabel.label(file, "kind", **outputs)
+    before = {path: path.read_bytes() for path in file.parent.iterdir()}
+
+    def full_disk(book):
+        book.fileclosed = True
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("xlsxwriter.Workbook.close", full_disk)
+    with pytest.raises(InputError, match=r"t\.xlsx: No space"):
+        fewlabel.label(file, "kind", random_state=1, **outputs)
+    assert {path: path.read_bytes() for path in file.parent.iterdir()} == before
+
+
+def test_times_of_day_are_numbers_whether_typed_or_text(animals, tmp_path):
+    times = pl.Series("at", np.random.default_rng(0).integers(1440, size=240) * 60 * 10**9).cast(pl.Time)
+    expected = fewlabel.label(animals.with_columns(times), "kind")["fewlabel_confidence"]
+    for form in ("%H:%M", "%I:%M:%S %p"):
+        animals.with_columns(times).write_csv(tmp_path / "t.csv", time_format=form)
+        assert pl.read_csv(fewlabel.label(tmp_path / "t.csv", "kind"))["fewlabel_confidence"].equals(expected)
 
 
 def test_a_sparsely_filled_measurement_is_no_target(animals, file):

@@ -3,7 +3,7 @@
 import signal
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -47,9 +47,10 @@ def run_job(name: str, given: dict[str, Any], show: Callable[[Any], None] | None
 
 @contextmanager
 def _stopping_tidily() -> Iterator[None]:
-    """Treat a polite kill as Ctrl-C, so that temporary files are removed."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+    """Treat a polite kill or a closed terminal as Ctrl-C, so that temporary files are removed."""
+    polite = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+    with ExitStack() as stack:
+        for number in polite:
+            if signal.getsignal(number) == signal.SIG_DFL:  # under nohup, SIGHUP stays ignored
+                stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
         yield
-    finally:
-        signal.signal(signal.SIGTERM, before)

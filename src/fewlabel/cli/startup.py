@@ -18,9 +18,8 @@ def load_job(name: str, n_jobs: int) -> Any:
         if n_jobs > 0:
             os.environ.update(dict.fromkeys(_THREAD_LIMITS, str(n_jobs)))
         gc.set_threshold(200_000)  # imports make many objects and little garbage
-        with deferred(
-            "scipy.stats"
-        ):  # half of scikit-learn's import, for functions that fewlabel never calls
+        # Half of scikit-learn's import goes on this, for functions that fewlabel never calls.
+        with deferred("scipy.stats"):
             import_module("sklearn.base")
     return getattr(import_module(f"fewlabel.workflow.{name}"), name)
 

@@ -92,15 +92,19 @@ def check_categorical(labels: Labels) -> None:
             f"Unknown label type: the target is continuous (it holds {odd[0]}), but classes are needed. "
             "Group the values into ranges, or pass them as text if each really is a class."
         )
-    given = np.count_nonzero(labels.codes >= 0)
-    mostly_given = given > max(20, len(labels.codes) / 2)
-    if len(names) > 0.8 * given and (mostly_given or len(names) > 200 or _are_amounts(names)):
+    check_class_count(len(names), int((labels.codes >= 0).sum()), len(labels.codes), _are_amounts(names))
+
+
+def check_class_count(n_classes: int, n_given: int, n_rows: int, amounts: bool = False) -> None:
+    """Refuse too many classes, for the labels there are or at all."""
+    mostly_given = n_given > max(20, n_rows / 2)
+    if n_classes > 0.8 * n_given and (mostly_given or n_classes > 200 or amounts):
         raise InputError(
-            f"The target is nearly all distinct values ({len(names):,} in {given:,} labelled rows), "
+            f"The target is nearly all distinct values ({n_classes:,} in {n_given:,} labelled rows), "
             "like an id or a measurement. Choose a column whose values are classes that repeat."
         )
-    if len(names) > MAX_CLASSES:
-        raise InputError(f"The target has {len(names):,} classes, and the limit is {MAX_CLASSES}.")
+    if n_classes > MAX_CLASSES:
+        raise InputError(f"The target has {n_classes:,} classes, and the limit is {MAX_CLASSES}.")
 
 
 def _are_amounts(names: list[Any]) -> bool:

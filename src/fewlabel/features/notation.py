@@ -17,6 +17,10 @@ _CLOCK = (
     r"(?:(?:t|,? +)(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2})(?:[.,][0-9]+)?)?"
     r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt|[-+][0-9]{2}:?(?:[0-9]{2})?)?)?"
 )
+_TIME = (
+    r"^(?P<hour>[0-9]{1,3}):(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9](?:\.[0-9]+)?))?"
+    r"\s?(?P<half>[ap]m)?$"
+)
 _FIELD = r"[0-9]{1,2}|[a-z]{3,9}"
 _DATE = (
     rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<a>[0-9]{{4}}|{_FIELD})(?:st|nd|rd|th)?"
@@ -50,7 +54,22 @@ def read_numbers(cells: pl.Series) -> pl.DataFrame:
         return pl.when(valid).then(sign * number / scale)
 
     unit = pl.coalesce(pl.col("prefix").str.strip_chars(), "unit")
-    return parts.select(first=value(".", ","), second=value(",", "."), unit=unit)
+    readings = parts.select(first=value(".", ","), second=value(",", "."), unit=unit)
+    if cells.str.contains(":", literal=True).any():
+        return readings.with_columns(pl.col("first", "second").fill_null(_read_seconds(cells)))
+    return readings
+
+
+def _read_seconds(cells: pl.Series) -> pl.Series:
+    """Read a time of day or a duration, such as 9:05 PM or 1:23:45, as a workbook's own time cell is read."""
+    parts = cells.str.strip_chars().str.to_lowercase().str.extract_groups(_TIME).struct.unnest()
+    minute, second = (pl.col(name).cast(pl.Float64).fill_null(0) for name in ("minute", "second"))
+    return parts.select(3600 * _hour(pl.col("hour").cast(pl.Int32)) + 60 * minute + second).to_series()
+
+
+def _hour(hour: pl.Expr) -> pl.Expr:
+    half = pl.col("half")
+    return pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
 
 
 def read_dates(cells: pl.Series) -> pl.DataFrame:
@@ -67,8 +86,7 @@ def read_dates(cells: pl.Series) -> pl.DataFrame:
     plain = named_a.is_not_null() | named_b.is_not_null() | (~dotted | padded) & (pl.col("mark") != " ")
     short_year = pl.when((pl.col("c").str.len_chars() == 2) & plain).then(c + 1900 + 100 * (c < 69))
     year = pl.when(year_first).then(a).when(pl.col("c").str.len_chars() == 4).then(c).otherwise(short_year)
-    hour, half = pl.col("hour").cast(pl.Int32).fill_null(0), pl.col("half")
-    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
+    hour = _hour(pl.col("hour").cast(pl.Int32).fill_null(0))
 
     def moment(day: pl.Expr, month: pl.Expr) -> pl.Expr:
         day = pl.when(year_first).then(c).when(named_a.is_not_null()).then(b).otherwise(day)

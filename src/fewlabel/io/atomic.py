@@ -5,30 +5,51 @@ import secrets
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from fewlabel.runtime.errors import InputError
 
 # A file's time ends in these nanoseconds until another program saves it. Windows keeps multiples of 100.
 _STAMP, _MILLISECOND = 724_300, 1_000_000
+_waiting: ContextVar[ExitStack | None] = ContextVar("waiting", default=None)
 
 
 @contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a hidden, empty file beside `path`, which takes its place if the block ends well."""
+    with ExitStack() as stack:
+        temporary = stack.enter_context(_replacing(path))
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        if waiting := _waiting.get():
+            waiting.enter_context(stack.pop_all())
+
+
+@contextmanager
+def held_until(stack: ExitStack) -> Iterator[None]:
+    """Let the files written in this block take their places only when `stack` closes without an error."""
+    token = _waiting.set(stack)
+    try:
+        yield
+    finally:
+        _waiting.reset(token)
+
+
+@contextmanager
+def _replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     final = Path(path).resolve()
     temporary = _beside(final, "partial")
     with _naming_failures(path):
         if final.exists() and not final.is_file():
             raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
-        temporary.touch(exist_ok=False)
         try:
+            temporary.touch(exist_ok=False)
             if final.exists():
                 shutil.copymode(final, temporary)
             yield temporary
-            with temporary.open("rb+") as written:
-                os.fsync(written.fileno())
             with suppress(PermissionError):  # some network drives keep their own times
                 stamped = time.time_ns() // _MILLISECOND * _MILLISECOND + _STAMP
                 os.utime(temporary, ns=(stamped, stamped))

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from fewlabel.io.header import HEAD_ROWS, filled_count, find_header, holds, name_columns, title_note
-from fewlabel.io.margins import without_margins
+from fewlabel.io.margins import header_copies, without_margins
 from fewlabel.io.records import Records, parse_plainly, parse_regular, without_empty_rows
 from fewlabel.io.table import ReadOptions, Table, Write, spelled
 from fewlabel.io.text_file import find_encoding, is_gzipped, reading_text, writing_text
@@ -42,6 +42,7 @@ class DelimitedPart:
     path: Path
     dialect: Dialect
     columns: list[str]
+    header: list[str]
     header_lines: int
     notes: list[str] = field(default_factory=list)
     start: int = 0
@@ -64,7 +65,8 @@ class DelimitedPart:
                 else:
                     records.line += text.count("\n")
                 del text
-                yield without_empty_rows(block)
+                copies = header_copies(block, self.header, self.notes)
+                yield without_empty_rows(block.filter(~copies) if copies.any() else block)
             if records.line == self.header_lines:
                 yield pl.DataFrame(schema=dict.fromkeys(self.columns, pl.String))
         if short:
@@ -92,11 +94,13 @@ def open_delimited(path: Path, options: ReadOptions, wanted: Sequence[str]) -> T
         head = _read_head(name, text, separator, wanted, options, spaced)
     columns, headers, notes = name_columns(name, head.names)
     notes += title_note(head.rows, head.header)
+    if len(columns) == 1:
+        notes.append("If it has more columns, name what separates them with --separator.")
     if not encoding.startswith("utf") and options.encoding is None:
         notes.append(f"The text was read and written as {encoding}. If letters look wrong, pass --encoding.")
     line_end = re.search(r"\r\n?|\n", text)
     dialect = Dialect(separator, encoding, byte_order_mark, line_end[0] if line_end else "\n", spaced)
-    part = DelimitedPart(path, dialect, columns, head.header_lines, notes)
+    part = DelimitedPart(path, dialect, columns, head.names, head.header_lines, notes)
     return Table(name, columns, [part], path, headers=headers, style=dialect, notes=notes)
 
 

@@ -1,5 +1,6 @@
-"""Rows that people put around their data: units below the header, and totals or remarks at the end."""
+"""Rows that are no data: units below the header, the header again, and totals or remarks at the end."""
 
+import math
 import re
 from collections.abc import Iterator
 
@@ -7,6 +8,7 @@ import polars as pl
 
 from fewlabel.features.cells import MISSING_WORDS
 from fewlabel.features.notation import read_numbers
+from fewlabel.io.header import Row
 from fewlabel.io.table import spelled
 
 _TOTAL = re.compile(
@@ -15,6 +17,8 @@ _TOTAL = re.compile(
 _NUMBER = r"^\W{0,3}\d[\d.,'\s]*([eE][-+]?\d+)?\W{0,2}$"
 _UNIT = re.compile(r"[(\[].*[)\]]|[^\d]{1,12}[23]?")
 _RULE = re.compile("[-=_]+")
+_SENTENCE = re.compile(r"^\W{3,}$|^\x1a$|^[*#]|:\s|\S\s+\S+\s+\S")
+_PHRASE = re.compile(r"[^\W\d]\S*\s")
 _CONTEXT_ROWS = 200
 _MAX_FOOTER_ROWS = 10
 
@@ -30,6 +34,19 @@ def without_margins(blocks: Iterator[pl.DataFrame], notes: list[str]) -> Iterato
             yield held
             held = block
     yield held[: held.height - footer_rows(held, notes)]
+
+
+def header_copies(block: pl.DataFrame, header: Row, notes: list[str]) -> pl.Series:
+    """Mark the rows that repeat the header, as in files that were joined end to end."""
+    named = [(column, text.strip()) for column, text in zip(block, header, strict=False) if text]
+    copies = pl.repeat(len(named) > 1, block.height, eager=True)
+    for cells, text in named:
+        if not copies.any():
+            return copies
+        copies &= spelled(cells).str.strip_chars().str.strip_prefix("\ufeff").eq_missing(text)
+    if copies.any():
+        _note(notes, "Rows that repeat the column names are not in the output.")
+    return copies
 
 
 def units_rows(block: pl.DataFrame, notes: list[str]) -> int:
@@ -66,33 +83,34 @@ def footer_rows(block: pl.DataFrame, notes: list[str]) -> int:
 
 
 def _is_total(cells: dict[str, str], above: pl.DataFrame) -> bool:
-    """A word for "total" that its column has nowhere else, and otherwise only numbers."""
+    """A word for "total" that its column has nowhere else, and otherwise only numbers, one of them a sum."""
     words = [name for name, text in cells.items() if not re.match(_NUMBER, text)]
     if len(words) != 1 or not _TOTAL.fullmatch(cells[words[0]]):
         return False
-    column = spelled(above[words[0]]).str.strip_chars()
-    return not (column == cells[words[0]]).any() and not _is_like_data(cells, words[0], above)
+    if (spelled(above[words[0]]).str.strip_chars() == cells[words[0]]).any():
+        return False
+    return len(cells) == 1 or any(_is_sum(cells[name], above[name]) for name in cells.keys() - {words[0]})
 
 
-def _is_like_data(cells: dict[str, str], word_column: str, above: pl.DataFrame) -> bool:
-    """Tell a company named Total from a sum, which is further from zero than what it adds up."""
-    for name in cells.keys() - {word_column}:
-        readings = read_numbers(spelled(above[name]).extend_constant(cells[name], 1))
-        if any(
-            ((values[:-1].abs() < abs(values[-1] or 0)).all())
-            for values in readings.drop("unit")
-            if values[-1]
-        ):
-            return False
-    return len(cells) > 1
+def _is_sum(text: str, above: pl.Series) -> bool:
+    """Tell whether a number is the sum of the cells `above`, or of those and of more that are out of view."""
+    values = max(read_numbers(spelled(above).extend_constant(text, 1)).drop("unit"), key=pl.Series.count)
+    total, terms = values[-1], values[:-1].drop_nulls().to_numpy()
+    if not total or len(terms) < 2:
+        return False
+    if len(above) < _CONTEXT_ROWS:
+        return math.isclose(total, terms.sum(), rel_tol=0.01)
+    return bool(abs(total) > max(abs(terms).max(), abs(terms.sum()) / 2))
 
 
 def _is_remark(cells: dict[str, str], above: pl.DataFrame) -> bool:
-    """A phrase or a rule, alone in a first column that holds no phrases."""
+    """A rule or a sentence alone in a first column that holds no phrases, or a phrase below numbers."""
     name = above.columns[0]
-    if list(cells) != [name] or above.width < 3 or not re.search(r"[^\W\d]\S*\s|^\W{3,}$", cells[name]):
+    if list(cells) != [name] or above.width < 3:
         return False
-    return _mostly(above[name], r"^\S*$|^[\d\W]+$", share=1)
+    if _SENTENCE.search(cells[name]):
+        return _mostly(above[name], r"^\S*$|^[\d\W]+$", share=1)
+    return bool(_PHRASE.search(cells[name])) and _mostly(above[name], r"^[\d\W]+$", share=1)
 
 
 def _filled(block: pl.DataFrame, row: int) -> dict[str, str]:

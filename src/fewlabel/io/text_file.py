@@ -30,7 +30,9 @@ def find_encoding(path: Path, stated: str | None) -> str:
         guess = chardet.detect(head, max_bytes=_HEAD_BYTES, include_encodings=_USUAL, compat_names=False)
         stated = guess["encoding"]
     if stated is None:
-        raise InputError(f"{path} does not look like a text file. If it is one, pass --encoding.")
+        raise InputError(
+            f"{path} does not look like a text file. Give it the extension of its format, or pass --encoding."
+        )
     try:
         "".encode(stated)
     except LookupError:

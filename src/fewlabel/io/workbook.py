@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ import polars as pl
 from openpyxl.utils.escape import unescape
 
 from fewlabel.io.header import HEAD_ROWS, filled_count, find_header, holds, name_columns, title_note
-from fewlabel.io.margins import footer_rows, units_rows
+from fewlabel.io.margins import footer_rows, header_copies, units_rows
 from fewlabel.io.table import FramePart, ReadOptions, Table, check_width, listed, name_key
 from fewlabel.runtime.errors import InputError
 
@@ -58,8 +58,10 @@ def open_workbook(path: Path, options: ReadOptions, wanted: Sequence[str]) -> Ta
         notes.append(f"Only the sheet {sheet.title!r} was read. --sheet chooses another: {listed(others)}.")
     style = _as_sheet(sheet.title, columns, data)
     top, bottom = units_rows(style.frame, notes), footer_rows(style.frame, notes)
-    if top or bottom:
-        style = _as_sheet(sheet.title, columns, data[top : len(data) - bottom])
+    copies = header_copies(style.frame, head[header], notes)
+    if top or bottom or copies.any():
+        style = _as_sheet(sheet.title, columns, list(compress(data, ~copies[: len(data) - bottom]))[top:])
+    notes += _formula_notes(path, style, header)
     return Table(name, columns, [FramePart(style.frame)], path, style.frame.height, headers, style, notes)
 
 
@@ -71,12 +73,28 @@ def _as_sheet(title: str, columns: list[str], rows: list[list[Cell]]) -> Sheet:
     return Sheet(title, cells, frame)
 
 
+def _formula_notes(path: Path, sheet: Sheet, header: int) -> list[str]:
+    """A program can write formulas without their results, which then look like empty cells."""
+    empty = {at: cells.name for at, cells in enumerate(sheet.frame) if not cells.count()}
+    if not empty:
+        return []
+    with _reading(path, results=False) as book:
+        rows = islice(book[sheet.title].iter_rows(min_row=header + 2), HEAD_ROWS)
+        formulas = {at for row in rows for at, cell in enumerate(row) if cell.data_type == "f"}
+    names = [name for at, name in empty.items() if at in formulas]
+    note = (
+        f"The formulas in {listed(names)} have no results, so those cells are empty in the output. "
+        "If they should have, open the workbook in a spreadsheet program and save it."
+    )
+    return [note] if names else []
+
+
 @contextmanager
-def _reading(path: Path) -> Iterator[Any]:
+def _reading(path: Path, results: bool = True) -> Iterator[Any]:
     try:
         with warnings.catch_warnings(), path.open("rb") as file:
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, not cells
-            with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
+            with closing(openpyxl.load_workbook(file, read_only=True, data_only=results)) as book:
                 yield book
     except InputError:
         raise

@@ -1,13 +1,14 @@
 """The main job: a label for every row of a table."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from fewlabel.io.atomic import atomic_path, check_writable
+from fewlabel.io.atomic import atomic_path, check_writable, held_until
 from fewlabel.io.table import ReadOptions, listed
 from fewlabel.methods.registry import estimator_class
 from fewlabel.runtime.errors import InputError
@@ -104,7 +105,7 @@ def label(
         check_writable(extra)
     written = [path, *extras] if path else extras
     protect_inputs(written, request.inputs, overwrite)
-    with workers_for(source, scheduler, n_jobs) as workers:
+    with workers_for(source, scheduler, n_jobs) as workers, ExitStack() as table_written:
         study = study_table(request, seed, workers)
         for file in [] if overwrite else written:
             protect_labels(file, request.target, study.given if file is path else GIVEN.to_frame(), options)
@@ -114,16 +115,15 @@ def label(
         with labelled(source, job, path, workers, bool(report or return_summary)) as (result, tally):
             source.notes += keep_if_edited(path, options) if path and not overwrite else []
             summary = tally and _summarise(request, study, labeller, tally, written)
-            page = (
-                _render(request, study, labeller, tally, summary, method)
-                if report and tally and summary
-                else ""
-            )
-            if save_model is not None:
-                _save(model, save_model, request, study)
-            if report is not None:
-                with atomic_path(report) as temporary:
-                    temporary.write_text(page, "utf-8")
+            with held_until(table_written):
+                if save_model is not None:
+                    _save(model, save_model, request, study)
+                if report is not None and tally and summary:
+                    page = _render(request, study, labeller, tally, summary, method)
+                    with atomic_path(report) as temporary:
+                        temporary.write_text(page, "utf-8")
+    if summary and save_model is not None:
+        summary.notes.append("The model file can hold encoded rows, so share it as you would the table.")
     return (result, summary) if return_summary else result
 
 

@@ -73,7 +73,7 @@ class Gatherer:
             report(self.stage, int(positions[0]) if len(positions) else 0, self.n_rows)
             check_cell_sizes(self.name, block, positions)
             samples.append(self._from_block(positions, block, cutoff))
-            classes.update(samples[-1].given["label"].unique())
+            classes.update(samples[-1].given["label"].unique().head(MAX_CLASSES + 1))
             n_labels, n_before = n_labels + samples[-1].given.height, n_labels
             alarming = len(classes) > MAX_CLASSES or n_before < _MANY_LABELS <= n_labels
             if alarming and self.learning and self.target:

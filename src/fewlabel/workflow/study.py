@@ -142,8 +142,8 @@ def spellings_of(
 def _spelled_like(answered: pl.DataFrame, typed: pl.DataFrame) -> pl.DataFrame:
     """Spell an answer as its class first appears, unless the table has that very spelling."""
     label = pl.col("label")
-    usual = pl.when(label.is_in(typed["label"].unique().implode())).then(label)
-    usual = usual.otherwise(label.first().over(class_key(label)))
+    known = label.is_in(typed["label"].unique().implode())
+    usual = pl.when(known).then(label).otherwise(label.first().over(class_key(label)))
     return pl.concat([typed, answered]).with_columns(usual)[typed.height :]
 
 

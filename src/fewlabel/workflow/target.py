@@ -11,7 +11,13 @@ import numpy as np
 import polars as pl
 
 from fewlabel.features.cells import MISSING_WORDS, as_numbers, as_text
-from fewlabel.features.labels import check_categorical, look_alike_marker, read_labels
+from fewlabel.features.labels import (
+    MAX_CLASSES,
+    check_categorical,
+    check_class_count,
+    look_alike_marker,
+    read_labels,
+)
 from fewlabel.features.notation import tidy
 from fewlabel.io.frames import is_dask
 from fewlabel.io.table import Table, listed, spelled
@@ -39,6 +45,8 @@ class Target:
 
     def check(self, labels: pl.Series, n_rows: int) -> list[str]:
         """Refuse labels that are markers, measurements or ids, and return notes on doubtful classes."""
+        if (n_classes := labels.n_unique()) > MAX_CLASSES:  # refused before each becomes a Python object
+            check_class_count(n_classes, len(labels), n_rows)
         # The checks ask only whether the labels are most of the rows, so a few blanks stand for many.
         coded = read_labels(labels.extend_constant(None, min(n_rows - len(labels), len(labels))), None)
         counts = dict(zip(coded.classes.tolist(), np.bincount(coded.codes[coded.codes >= 0]), strict=True))
