@@ -29,8 +29,8 @@ class View:
         return values if self.axes is None else values @ self.axes
 
 
-def fit_view(kind: str, X: np.ndarray, numeric: np.ndarray) -> View:
-    """Fit the "standard", "minmax", "rank" or "white" view. `numeric` marks the standard scores."""
+def fit_view(kind: str, X: np.ndarray, numeric: np.ndarray, n_axes: int = _MAX_AXES) -> View:
+    """Fit a "standard", "minmax", "rank", "principal" or "white" view. `numeric` marks standard scores."""
     values = np.clip(X, -_CLIP, _CLIP, dtype=np.float32)
     knots = None
     scale = np.where(numeric, 1, _INDICATOR)
@@ -39,14 +39,16 @@ def fit_view(kind: str, X: np.ndarray, numeric: np.ndarray) -> View:
     elif kind == "rank":
         knots = _fit_knots(values, numeric)
         values = _ranks(values, knots)
-    elif kind not in ("standard", "white"):
+    elif kind not in ("standard", "principal", "white"):
         raise ValueError(f"There is no view {kind!r}.")
     scale = scale.astype(np.float32)
     offset = values.mean(axis=0) * scale
     axes = None
-    if kind == "white":
-        variances, axes = principal_axes(values * scale - offset, _MAX_AXES)
-        axes = (axes / np.sqrt(variances + 0.1 * variances.mean() + 1e-12)).astype(np.float32)
+    if kind in ("principal", "white"):
+        variances, axes = principal_axes(values * scale - offset, n_axes)
+        if kind == "white":
+            axes = axes / np.sqrt(variances + 0.1 * variances.mean() + 1e-12)
+        axes = axes.astype(np.float32)
     return View(scale, offset, knots, axes)
 
 

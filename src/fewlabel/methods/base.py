@@ -16,7 +16,7 @@ from fewlabel.features.labels import encode_labels, read_labels
 from fewlabel.features.sampling import at_most
 from fewlabel.features.table import as_rows, column_names, take_rows
 from fewlabel.methods.assessing import cross_fit, normalised, proba_and_conflict, read_picks
-from fewlabel.methods.task import Outcome, Task
+from fewlabel.methods.task import MISLED, Outcome, Task
 from fewlabel.runtime.errors import InputError
 from fewlabel.runtime.progress import listening, report
 from fewlabel.runtime.threads import single_threaded_blas, thread_count, thread_map
@@ -46,6 +46,7 @@ _BLOCK_CELLS = 4_000_000
 # Blocks are padded to whole BLAS tiles, so that a row's result does not depend on the rows beside it.
 _TILE = 48
 _ASSESSED_BLANKS = 2_000
+_FELL_BACK = "The unlabelled rows misled the model, so it rests on the labels alone."
 
 
 class BaseFewLabel(ClassifierMixin, BaseEstimator):
@@ -99,9 +100,9 @@ class BaseFewLabel(ClassifierMixin, BaseEstimator):
         X = as_rows(X)
         labels = encode_labels(y, self.unlabeled)
         codes = labels.codes
-        _check_length(X, codes, "y")
+        check_length(X, codes, "y")
         if picked is not None:
-            _check_length(X, picked, "picked")
+            check_length(X, picked, "picked")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         blanks = np.flatnonzero(codes < 0)
         rows = np.union1d(np.flatnonzero(codes >= 0), at_most(blanks, self._max_unlabeled, rng))
@@ -142,8 +143,19 @@ class BaseFewLabel(ClassifierMixin, BaseEstimator):
         if not self._encodes:  # distances need encoded rows, even if the learner takes raw ones
             self.guard_encoder_ = fit_encoder(X, task.y[rows] >= 0, task.rng)[0]
             X = self.guard_encoder_.transform(X)
-        picks = suggested[task.labelled], audited[task.labelled]
-        found = Findings(X, task.y[rows], proba, conflict, normalised(held_out), *picks, n_blank)
+        found = Findings(
+            X,
+            task.y[rows],
+            proba,
+            conflict,
+            normalised(held_out),
+            suggested[task.labelled],
+            audited[task.labelled],
+            n_blank,
+            task.classes,
+            unlike_members=outcome.held_out is not None,
+            notes=[_FELL_BACK] if outcome.termination == MISLED else [],
+        )
         self.assessment_, self.guard_ = assess(found, task.rng)
         self.estimated_accuracy_ = self.assessment_.accuracy
         self.accuracy_interval_ = self.assessment_.interval
@@ -197,7 +209,7 @@ class BaseFewLabel(ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "predictor_")
         X = as_rows(X)
         labels = read_labels(y, self.unlabeled_)
-        _check_length(X, labels.codes, "y")
+        check_length(X, labels.codes, "y")
         given = np.flatnonzero(labels.codes >= 0)
         if len(given) == 0:
             raise InputError("No row has a label, so there is nothing to score.")
@@ -267,7 +279,7 @@ class BaseFewLabel(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _check_length(X: Any, values: np.ndarray, name: str) -> None:
+def check_length(X: Any, values: np.ndarray, name: str) -> None:
     if X.shape[0] != len(values):
         raise InputError(
             f"X and {name} have inconsistent numbers of samples: "

@@ -15,7 +15,7 @@ from fewlabel.methods.base import BaseFewLabel
 from fewlabel.methods.class_shares import complete_shares, estimate_shares, match_shares, read_shares
 from fewlabel.methods.default_fusion import Fusion, Panel, call_witnesses, fuse, solo
 from fewlabel.methods.default_members import Fitted, Sample
-from fewlabel.methods.task import Outcome, Task
+from fewlabel.methods.task import MISLED, Outcome, Task
 from fewlabel.runtime.progress import report
 from fewlabel.runtime.threads import thread_map
 
@@ -124,7 +124,7 @@ class FewLabelClassifier(BaseFewLabel):
             prior = [FIRST_PRIOR * len(refining) or 1] + [1.0] * len(refining)
             fusion, termination = fuse([first, *_solos(refining)], folds, prior), "converged"
             if _misleads(fusion, alone, folds):
-                fusion, termination = alone, "unlabelled rows misled"
+                fusion, termination = alone, MISLED
 
         shares, offset = _shares_and_offset(fusion, folds, stated)
         details = {

@@ -6,6 +6,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
+# The reason for stopping of a method that falls back to the labels alone.
+MISLED = "unlabelled rows misled"
+
 
 class Predictor(Protocol):
     """A fitted model. It may also offer `proba_and_conflict(X)`, if its members can disagree."""

@@ -1,27 +1,96 @@
-"""How many of the predicted rows are right, from given labels that were predicted while hidden."""
+"""How many of the predicted rows are right, from given labels that were predicted while hidden.
+
+The work is done on angles, arcsin(sqrt(accuracy)), whose sampling error does not depend on the accuracy.
+The constants were fitted to runs on public and generated tables; docs/trust.md has the coverage they give.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_expit, logit, softmax
+from scipy.special import expit, logit
 
-_INTERCEPTS = np.linspace(-6, 6, 97)
-_SLOPES = np.linspace(0, 2, 11)
-_LEVELS = np.linspace(0.05, 0.95, 2)
+# Folds share most of their labels, so their errors are more alike than those of independent rows.
+FOLD_INFLATION = 1.3
+# A suggested row is a hard one, and the only label of its region. Hiding it understates the accuracy by
+# about this many standard errors, and says less.
+SUGGESTED_BIAS = 2.5
+SUGGESTED_INFLATION = 0.85
+# Errors have heavy tails: 90% lie within this many standard errors, from very many labels to none.
+REACH = (1.8, 2.6)
 
 
-def estimate_accuracy(
-    held_confidence: np.ndarray, right: np.ndarray, weight: np.ndarray, confidence: np.ndarray
-) -> tuple[float, float, float]:
-    """Return the accuracy of rows predicted with `confidence`, and the ends of a 90% interval."""
+class Estimate(NamedTuple):
+    accuracy: float
+    low: float
+    high: float
 
-    def odds(p: np.ndarray) -> np.ndarray:
-        return logit(np.clip(p, 0.02, 0.98))
+    def doubting(self, drop: float) -> "Estimate":
+        """Allow for rows that no label speaks for, which could lower the accuracy by as much as `drop`."""
+        low = self.accuracy - np.hypot(self.accuracy - self.low, drop)
+        return Estimate(self.accuracy - 0.4 * drop, max(0.0, float(low)), self.high)
 
-    a, b = (grid.reshape(-1, 1) for grid in np.meshgrid(_INTERCEPTS, _SLOPES))
-    x, inverse = np.unique(np.round(odds(held_confidence), 1), return_inverse=True)
-    hits, misses = (np.bincount(inverse, weight * r, len(x)) for r in (right, ~right))
-    score = log_expit(a + b * x) @ hits + log_expit(-a - b * x) @ misses
-    posterior = softmax(score - (a[:, 0] / 1.5) ** 2 / 2 - ((b[:, 0] - 0.7) / 0.5) ** 2 / 2)
-    accuracy = expit(a + b * np.quantile(odds(confidence), (np.arange(32) + 0.5) / 32)).mean(axis=1)
-    order = np.argsort(accuracy)
-    low, high = np.interp(_LEVELS, np.cumsum(posterior[order]), accuracy[order])
-    return float(posterior @ accuracy), max(0.0, float(low) - 0.02), min(1.0, float(high) + 0.02)
+
+class Checks(NamedTuple):
+    """Hidden labels: the confidence of each prediction, whether it was right, and whether it was suggested."""
+
+    confidence: np.ndarray
+    right: np.ndarray
+    suggested: np.ndarray
+
+    def among(self, rows: np.ndarray) -> "Checks":
+        return Checks(*(column[rows] for column in self))
+
+
+def estimate_accuracy(checks: Checks, proba: np.ndarray, n_rows: float, agreement: float | None) -> Estimate:
+    """Estimate the accuracy on `n_rows` rows, of which a sample got `proba`, with a 90% interval.
+
+    `agreement` is the mean share of unlike members that back the verdict, for a method that has them. Such a
+    method's confidence is also taken more nearly at its word.
+    """
+    angle, error = _carry_over(checks, proba.max(axis=1), trusted=agreement is not None)
+    suggested = checks.suggested.mean() if len(checks.right) else 0.0
+    angle += SUGGESTED_BIAS * suggested * error
+    error *= FOLD_INFLATION + SUGGESTED_INFLATION * suggested
+    expected, spread = _expectation(proba, agreement)
+    lean = error**2 / (error**2 + spread**2)
+    angle += lean * (expected - angle)
+    reach = np.interp(lean, (0, 1), REACH) * np.sqrt(lean * spread**2 + 1 / (4 * n_rows))
+    angles = np.clip([angle, angle - reach, angle + reach], [0.05, 0, 0.05], [1.55, 1.5, np.pi / 2])
+    return Estimate(*(np.sin(angles) ** 2).tolist())
+
+
+def _carry_over(checks: Checks, confidence: np.ndarray, trusted: bool) -> tuple[float, float]:
+    """Regress being right on confidence, and apply that to the predicted rows. Return an angle and its error.
+
+    So it does not matter if the labelled rows are easier or harder than the rest, as far as confidence shows.
+    """
+    prior, precision = ([0, 0.7], np.diag([2.0, 11.0])) if trusted else ([0, 0.4], np.diag([0.7, 8.0]))
+    held, rest = _with_intercept(checks.confidence), _with_intercept(confidence)
+    line = np.zeros(2)
+    for _ in range(12):  # Newton's method
+        chance = expit(held @ line)
+        curvature = precision + (held.T * chance * (1 - chance)) @ held
+        line += np.linalg.solve(curvature, held.T @ (checks.right - chance) - precision @ (line - prior))
+    chance = expit(rest @ line)
+    accuracy = chance.mean()
+    slope = (chance * (1 - chance)) @ rest / len(rest) / (2 * np.sqrt(accuracy * (1 - accuracy)))
+    return _angle(accuracy), float(np.sqrt(slope @ np.linalg.solve(curvature, slope)))
+
+
+def _expectation(proba: np.ndarray, agreement: float | None) -> tuple[float, float]:
+    """Return the angle to expect before any label is checked, and its spread."""
+    chance = 1 / proba.shape[1]
+    if agreement is None:
+        return _angle((1 + chance) / 2), 0.3
+    beyond_chance = max(0.0, agreement - chance) / (1 - chance)
+    # Members agree cheaply when most rows go to one class.
+    skew = proba.mean(axis=0).max() - chance
+    return max(_angle(chance + (1 - chance) * beyond_chance**4) - 0.75 * skew, _angle(chance / 2)), 0.16
+
+
+def _with_intercept(confidence: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.ones(len(confidence)), logit(np.clip(confidence, 0.02, 0.99))])
+
+
+def _angle(accuracy: float) -> float:
+    return float(np.arcsin(np.sqrt(min(accuracy, 1.0))))

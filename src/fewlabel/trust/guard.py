@@ -30,13 +30,13 @@ class Guard:
 
     def review(self, X: np.ndarray, proba: np.ndarray, conflict: np.ndarray | None) -> Review:
         """Review encoded rows, given a method's probabilities and its members' conflict, if it has any."""
-        cells, unfamiliar = self.terrain.locate(X)
+        anchors, unfamiliar = self.terrain.locate(X)
         if conflict is None:
-            conflict = conflict_with_cell(self.terrain, cells, proba)
+            conflict = conflict_with_neighbours(self.terrain, anchors, proba)
         proba = self.calibration.apply(proba)
         return Review(proba, unfamiliar, conflict > self.conflict_limit, proba.max(axis=1) < LOW_CONFIDENCE)
 
 
-def conflict_with_cell(terrain: Terrain, cells: np.ndarray, proba: np.ndarray) -> np.ndarray:
+def conflict_with_neighbours(terrain: Terrain, anchors: np.ndarray, proba: np.ndarray) -> np.ndarray:
     """For a method without members: how far the rows like this one favour other classes."""
-    return 1 - terrain.shares[cells, proba.argmax(axis=1)]
+    return 1 - terrain.shares[anchors, proba.argmax(axis=1)]
