@@ -138,7 +138,7 @@ def test_help_imports_nothing_heavy():
 
 
 def test_label_loads_only_what_it_needs():
-    assert not imported_by(*LABEL) & {"scipy.stats", "dask", "openpyxl", "jinja2"}
+    assert not imported_by(*LABEL) & {"scipy.stats", "pandas", "dask", "openpyxl", "jinja2"}
     assert "wine.labelled.csv" in files()
 
 

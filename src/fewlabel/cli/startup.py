@@ -17,10 +17,15 @@ def load_job(name: str, n_jobs: int) -> Any:
     if "sklearn" not in sys.modules:
         if n_jobs > 0:
             os.environ.update(dict.fromkeys(_THREAD_LIMITS, str(n_jobs)))
-        gc.set_threshold(200_000)  # imports make many objects and little garbage
-        # Half of scikit-learn's import goes on this, for functions that fewlabel never calls.
-        with deferred("scipy.stats"):
+        gc.disable()  # imports make many objects and little garbage
+        # Most of scikit-learn's import goes on these two, for functions that the commands never call.
+        with deferred("scipy.stats"), deferred("pandas"):
             import_module("sklearn.base")
+        for module in ("numba", f"fewlabel.workflow.{name}"):
+            import_module(module)
+        gc.freeze()
+        gc.set_threshold(200_000)
+        gc.enable()
     return getattr(import_module(f"fewlabel.workflow.{name}"), name)
 
 
