@@ -203,7 +203,7 @@ def test_class_shares_reach_the_model(file):
         ({"output": "out.doc"}, "must end in"),
         ({"report": "nowhere/page.html"}, "no folder"),
         ({"report": "same", "save_model": "same"}, "place of its own"),
-        ({"scheduler": "local"}, "folder"),
+        ({"scheduler": "local"}, "folder of Parquet files"),
         ({"random_state": -1}, "seed"),
         ({"n_jobs": 0}, "cannot be 0"),
     ],

@@ -89,6 +89,16 @@ def test_which_cells_count_as_the_same(theirs, ours, same):
     assert same_cells(pl.Series([theirs], dtype=pl.String), pl.Series([ours]))[0] is same
 
 
+@pytest.mark.parametrize("saved_as", ["cp1252", "utf-8-sig"])
+def test_a_few_answers_are_read_in_the_table_s_code_page_or_in_unicode(animals, tmp_path, saved_as):
+    table = animals.drop("place").with_columns(pl.col("kind").replace("cat", "Müller, 20°C"))
+    (file := tmp_path / "t.csv").write_bytes(table.write_csv().encode("cp1252"))
+    (asked := tmp_path / "a.csv").write_bytes("fewlabel_row,kind\n2,Käse\n3,Öl\n".encode(saved_as))
+    assert {"Käse", "Öl"} < set(
+        fewlabel.label(file, "kind", labels=asked, return_summary=True)[1].given_counts
+    )
+
+
 def test_answers_for_rows_that_moved_are_refused(animals, file, truth):
     asked = answer(fewlabel.suggest(file, "kind", 8), truth)
     animals.reverse().write_csv(file)

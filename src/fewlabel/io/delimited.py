@@ -79,7 +79,7 @@ class DelimitedPart:
 
 def open_delimited(path: Path, options: ReadOptions, wanted: Sequence[str]) -> Table:
     """Work out a file's encoding, separator and header. `wanted` are columns that it should have."""
-    name, encoding = str(path), find_encoding(path, options.encoding)
+    name, encoding = str(path), find_encoding(path, options.encoding, options.likely_encoding)
     with reading_text(path, encoding) as stream:
         lines = Records(name, stream, ",")
         text = lines.read_line() + stream.read(_HEAD_CHARACTERS) + lines.read_line()
@@ -96,8 +96,8 @@ def open_delimited(path: Path, options: ReadOptions, wanted: Sequence[str]) -> T
     notes += title_note(head.rows, head.header)
     if len(columns) == 1:
         notes.append("If it has more columns, name what separates them with --separator.")
-    if not encoding.startswith("utf") and options.encoding is None:
-        notes.append(f"The text was read and written as {encoding}. If letters look wrong, pass --encoding.")
+    if not (encoding.startswith("utf") or options.encoding or encoding == options.likely_encoding):
+        notes.append(f"The text was read as {encoding}. If letters look wrong, pass --encoding.")
     line_end = re.search(r"\r\n?|\n", text)
     dialect = Dialect(separator, encoding, byte_order_mark, line_end[0] if line_end else "\n", spaced)
     part = DelimitedPart(path, dialect, columns, head.names, head.header_lines, notes)

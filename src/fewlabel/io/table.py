@@ -31,6 +31,7 @@ class ReadOptions:
     header_row: int | None = None
     decimal: str | None = None
     date_order: str | None = None
+    likely_encoding: str | None = None
 
     def __post_init__(self) -> None:
         if self.header_row is not None and self.header_row < 1:
@@ -41,6 +42,10 @@ class ReadOptions:
             raise InputError(
                 f"--date-order takes day or month, whichever comes first, not {self.date_order!r}."
             )
+
+    def for_files_from(self, table: "Table") -> "ReadOptions":
+        """Return how to read a file that fewlabel made from `table`, and a user may have saved again."""
+        return ReadOptions(encoding=self.encoding, likely_encoding=getattr(table.style, "encoding", None))
 
 
 class Part(Protocol):

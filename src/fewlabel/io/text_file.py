@@ -13,8 +13,9 @@ import chardet
 
 from fewlabel.runtime.errors import InputError
 
+_UNICODE = ("ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # Each further candidate would win by chance on a few cells such as £12, and spoil a commoner file.
-_USUAL = ("ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030", "cp932")
+_CODE_PAGES = ("cp1252", "gb18030", "cp932")
 _HEAD_BYTES = 16_000_000
 
 
@@ -22,13 +23,22 @@ def is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def find_encoding(path: Path, stated: str | None) -> str:
-    """Return the codec's name: the `stated` one, or what chardet makes of the file's start."""
+def find_encoding(path: Path, stated: str | None, likely: str | None = None) -> str:
+    """Return the codec's name: the `stated` one, or what chardet makes of the file's start.
+
+    A file that came from one in the code page `likely` is in no other code page.
+    """
     if stated is None:
         with _reading_bytes(path) as raw:
             head = raw.read(_HEAD_BYTES + 1)  # the extra byte tells chardet that the text goes on
-        guess = chardet.detect(head, max_bytes=_HEAD_BYTES, include_encodings=_USUAL, compat_names=False)
-        stated = guess["encoding"]
+        pages = (likely,) if likely in _CODE_PAGES else _CODE_PAGES
+        stated = chardet.detect(
+            head,
+            max_bytes=_HEAD_BYTES,
+            include_encodings=_UNICODE + pages,
+            no_match_encoding=pages[0],
+            compat_names=False,
+        )["encoding"]
     if stated is None:
         raise InputError(
             f"{path} does not look like a text file. Give it the extension of its format, or pass --encoding."

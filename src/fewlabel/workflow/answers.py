@@ -25,6 +25,7 @@ class Answers:
     path: Path | None
     given: pl.DataFrame
     cells: pl.DataFrame
+    notes: list[str]
 
     def check_against(self, name: str, rows: pl.DataFrame, n_rows: int) -> None:
         """Refuse answers whose cells are not those of the table's `rows` of the same numbers."""
@@ -48,7 +49,7 @@ class Answers:
 def read_answers(source: Any, target: Target, options: ReadOptions) -> Answers:
     """Read a filled-in file of suggestions, or a labelled copy of the table with more labels typed in."""
     source = source.compute() if is_dask(source) else source
-    table = open_source(source, ReadOptions(encoding=options.encoding), [target.column], "The answers")
+    table = open_source(source, options, [target.column], "The answers")
     column = table.find(target.column, " to take the answers from")
     if ROW not in table.columns and SOURCE not in table.columns:
         raise InputError(
@@ -63,7 +64,10 @@ def read_answers(source: Any, target: Target, options: ReadOptions) -> Answers:
             rows = pl.DataFrame([row_numbers(block, positions), labels, picking(block)])
             given.append(rows.filter(labels.is_not_null()))
             cells.append(block[others].filter(labels.is_not_null()) if others else pl.DataFrame())
-    answers = Answers(table.name, table.path, pl.concat(given), pl.concat(cells, how="vertical_relaxed"))
+    notes = [f"{table.name}: {note}" for note in table.notes]
+    answers = Answers(
+        table.name, table.path, pl.concat(given), pl.concat(cells, how="vertical_relaxed"), notes
+    )
     if len(lost := answers.given.filter(pl.col(ROW).is_null())):
         raise InputError(
             f"{table.name} has an answer, {lost['label'][0]!r}, without a row number in {ROW!r}."

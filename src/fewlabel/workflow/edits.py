@@ -20,7 +20,7 @@ def keep_if_edited(output: Path, options: ReadOptions) -> list[str]:
     """
     if not (output.is_file() and output.stat().st_size) or is_as_written(output):
         return []
-    if not any(map(is_own, open_table(output, ReadOptions(encoding=options.encoding)).columns)):
+    if not any(map(is_own, open_table(output, options).columns)):
         return []
     copy = next(name for name in names_beside(output, "edited") if not name.exists())
     with atomic_path(copy) as temporary:

@@ -18,7 +18,6 @@ from fewlabel.workflow.edits import keep_if_edited
 from fewlabel.workflow.labeller import SUSPECT, Labeller, check_min_confidence, verdicts_of
 from fewlabel.workflow.output import Pass, choose_output, labelled
 from fewlabel.workflow.protect import protect_inputs, protect_labels
-from fewlabel.workflow.sample import GIVEN
 from fewlabel.workflow.source import FilePath, as_seed, open_source
 from fewlabel.workflow.study import Request, Study, make_request, study_table
 from fewlabel.workflow.summary import Summary, counted, described
@@ -107,13 +106,14 @@ def label(
     protect_inputs(written, request.inputs, overwrite)
     with workers_for(source, scheduler, n_jobs) as workers, ExitStack() as table_written:
         study = study_table(request, seed, workers)
+        earlier = options.for_files_from(source)
         for file in [] if overwrite else written:
-            protect_labels(file, request.target, study.given if file is path else GIVEN.to_frame(), options)
+            protect_labels(file, request.target, earlier, study.given if file is path else None)
         model = _fit(request, study, method, class_shares, seed, n_jobs)
         labeller = _labeller(request, study, model, min_confidence)
         job = Pass(labeller, study.n_rows, doubts=report is not None)
         with labelled(source, job, path, workers, bool(report or return_summary)) as (result, tally):
-            source.notes += keep_if_edited(path, options) if path and not overwrite else []
+            source.notes += keep_if_edited(path, earlier) if path and not overwrite else []
             summary = tally and _summarise(request, study, labeller, tally, written)
             with held_until(table_written):
                 if save_model is not None:

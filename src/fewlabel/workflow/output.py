@@ -80,7 +80,7 @@ def choose_output(table: Table, output: FilePath | None, word: str, workers: boo
     path = beside(table.path, word) if output is None else Path(output)
     if not writes_folder(table, path):
         check_output_format(path)
-        if workers:
+        if workers and table.path.is_dir():
             raise InputError(
                 f"With --scheduler, each worker writes its own files, so {path} must be a folder."
             )

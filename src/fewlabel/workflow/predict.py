@@ -78,16 +78,16 @@ def predict(
         target = Target(own_labels) if own_labels else None
         gatherer = Gatherer(source.name, columns, target, sample_size(len(columns)), 0, source.n_rows, False)
         sample = gather(source, gatherer, workers)
+        earlier = options.for_files_from(source)
         if guarded:
-            protect_labels(
-                guarded, Target(extras["target"]) if "target" in extras else None, sample.given, options
-            )
+            learnt = Target(extras["target"]) if "target" in extras else None
+            protect_labels(guarded, learnt, earlier, sample.given)
         spellings = spellings_of(source, options, sample.rows.drop(ROW), _known_spellings(model, features))
         classes = model.classes_.tolist()
         labeller = Labeller(model, features, spellings, pl.Series(classes, strict=False), min_confidence)
         job = Pass(labeller, sample.n_rows, doubts=False)
         with labelled(source, job, path, workers, return_summary) as (result, tally):
-            source.notes += keep_if_edited(guarded, options) if guarded else []
+            source.notes += keep_if_edited(guarded, earlier) if guarded else []
             if not (return_summary and tally):
                 return result
     n_withheld = tally.n_rows - int(tally.labels.sum())

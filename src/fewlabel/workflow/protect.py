@@ -12,6 +12,7 @@ from fewlabel.runtime.errors import InputError
 from fewlabel.workflow.answers import row_numbers
 from fewlabel.workflow.columns import LABEL, REASON, ROW, SOURCE
 from fewlabel.workflow.edits import edited_guesses
+from fewlabel.workflow.sample import GIVEN
 from fewlabel.workflow.source import numbered
 from fewlabel.workflow.target import Target, class_key, label_text
 
@@ -37,15 +38,18 @@ def protect_inputs(outputs: Sequence[Path], inputs: Sequence[Path], overwrite: b
             _check_only_parquet(output)
 
 
-def protect_labels(output: Path, target: Target | None, kept: pl.DataFrame, options: ReadOptions) -> None:
+def protect_labels(
+    output: Path, target: Target | None, options: ReadOptions, kept: pl.DataFrame | None = None
+) -> None:
     """Refuse to replace `output` if it holds a label that is not among the rows and labels `kept`."""
     if output.is_dir() and not parquet_files(output):
         return
     if not output.is_dir() and not (output.is_file() and output.stat().st_size and file_format(output)):
         return
     _check_only_sheet(output, _OR_OVERWRITE)
+    kept = GIVEN.to_frame() if kept is None else kept
     try:
-        table = open_table(output, ReadOptions(encoding=options.encoding), [target.column] if target else [])
+        table = open_table(output, options, [target.column] if target else [])
         lost = next((rows for rows in _lost_labels(table, target, kept) if rows.height), None)
     except InputError as error:
         raise InputError(f"{output} exists, and may hold labels. ({error}) {_OR_OVERWRITE}") from error

@@ -86,7 +86,7 @@ def make_request(
             f"{table.name} has no column to learn from besides {found.column!r}. "
             "Add columns that describe the rows."
         )
-    answers = [read_answers(source, found, options) for source in as_list(labels)]
+    answers = [read_answers(source, found, options.for_files_from(table)) for source in as_list(labels)]
     return Request(table, options, found, answers, features, ignored)
 
 
@@ -164,7 +164,8 @@ def _join_labels(name: str, typed: pl.DataFrame, answered: pl.DataFrame) -> pl.D
 
 
 def _answer_notes(files: list[Answers], typed: pl.DataFrame, answered: pl.DataFrame) -> list[str]:
-    notes = [f"{answers.name} holds no answers yet." for answers in files if answers.given.is_empty()]
+    notes = [note for answers in files for note in answers.notes]
+    notes += [f"{answers.name} holds no answers yet." for answers in files if answers.given.is_empty()]
     notes += [
         f"{answers.name} has none of the table's other columns, so its row numbers were taken on trust."
         for answers in files

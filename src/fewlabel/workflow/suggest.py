@@ -16,7 +16,6 @@ from fewlabel.workflow.columns import AUDIT, PICKED, REASON, ROW, SUGGESTED
 from fewlabel.workflow.edits import keep_if_edited
 from fewlabel.workflow.output import choose_output
 from fewlabel.workflow.protect import protect_inputs, protect_labels
-from fewlabel.workflow.sample import GIVEN
 from fewlabel.workflow.source import FilePath, as_seed, open_source
 from fewlabel.workflow.study import Request, Study, make_request, study_table
 from fewlabel.workflow.summary import Summary, counted
@@ -71,14 +70,14 @@ def suggest(
     path = _output_path(request, output, audit, overwrite)
     with workers_for(source, None, n_jobs) as workers:
         study = study_table(request, seed, workers, at_least=n)
-    guarded = None if overwrite else path
+    guarded, earlier = None if overwrite else path, options.for_files_from(source)
     if guarded:
-        protect_labels(guarded, request.target, GIVEN.to_frame(), options)
+        protect_labels(guarded, request.target, earlier)
     chosen = _sheet(request, study, *_choose(study, n, audit, seed, n_jobs), AUDIT if audit else SUGGESTED)
     if path:
         with table_writer(path, source) as write:
             write(chosen, chosen[ROW].to_numpy() - 1)
-            source.notes += keep_if_edited(guarded, options) if guarded else []
+            source.notes += keep_if_edited(guarded, earlier) if guarded else []
     result = path or _frame(source.frame, chosen, request.target.column)
     headline = (
         f"{'Drew' if audit else 'Chose'} {counted(chosen.height, 'row')} of the "
