@@ -22,7 +22,7 @@ def draw_splits(n_members: int, n_classes: int, rng: np.random.Generator) -> np.
     codes = rng.permutation(1 << (bits - 1))[np.arange(n_classes) // 2]
     opening = ((codes >> np.arange(bits)[:, None]) & 1).astype(bool) ^ half
     signs = list(np.where(opening[:n_members, rng.permutation(n_classes)], 1.0, -1.0))
-    together = sum(np.outer(side, side) for side in signs)
+    together = np.transpose(signs) @ np.array(signs)
     halves = np.tile(np.where(half, 1.0, -1.0), (n_members - len(signs), _CANDIDATES, 1))
     for candidates in rng.permuted(halves, axis=2):
         np.fill_diagonal(together, -np.inf)

@@ -1,13 +1,16 @@
 """Co-Forest (Li and Zhou, 2007)."""
 
+from dataclasses import replace
 from math import ceil
 from typing import Any, ClassVar
 
 import numpy as np
 
-from fewlabel.features.sampling import at_most
+from fewlabel.features.sampling import at_most, rank_within
+from fewlabel.learners.forest import join_forests
+from fewlabel.learners.svm.spaces import MOST_ROTATED, Space, fit_space
 from fewlabel.methods.members.committee import MOST_CHECKED, Committee, Lesson
-from fewlabel.methods.members.pooling import MeanVote
+from fewlabel.methods.members.pooling import ForestVote, MeanVote, with_extra
 from fewlabel.methods.members.recruiting import (
     class_weights,
     draw_bootstraps,
@@ -15,7 +18,8 @@ from fewlabel.methods.members.recruiting import (
     recruit,
     seats_by_scaling,
 )
-from fewlabel.methods.published import Check, PublishedMethod, share, whole
+from fewlabel.methods.members.single import TreePanel
+from fewlabel.methods.published import Check, PublishedMethod, positive, share, whole
 from fewlabel.methods.rounds import (
     BELOW_THRESHOLD,
     ERROR_NOT_FALLING,
@@ -26,6 +30,8 @@ from fewlabel.methods.rounds import (
 )
 from fewlabel.methods.task import Outcome, Task
 
+_LABELS_PER_AXIS = 3
+
 
 class CoForestClassifier(PublishedMethod):
     """A random forest in which the other trees label rows for each tree, while their error falls.
@@ -35,13 +41,19 @@ class CoForestClassifier(PublishedMethod):
     Parameters
     ----------
     estimator : classifier, list of classifiers, "svm" or "tree", optional
-        The members. By default, built-in random trees.
+        The members. By default, built-in random trees. With three labels per feature or more, they may also
+        cut along the axes of the "within" scaling, unless `scaling` is set or `preprocess` is off.
     n_estimators : int, "auto" or "2k", default="auto"
         "auto" is 100 built-in trees, or 12 members of any other kind. "2k" is two per class.
     threshold : float, default=0.75
         The confidence of the others that a row must exceed.
+    max_adopted : float or None, default=1.0
+        Of the rows that it accepts, a member learns at most this many per given label of their class, so
+        that common classes do not swamp the others. The paper has no such limit.
     max_iter : int, default=10
         The most rounds.
+    fall_back : bool, default=True
+        Undo the rounds if they leave the members clearly worse on the given labels.
     class_weight, scaling, C, gamma
         As in `DSMClassifier`.
     unlabeled, preprocess, random_state, n_jobs, verbose
@@ -51,17 +63,25 @@ class CoForestClassifier(PublishedMethod):
     ----------
     n_adopted_ : list of int
         The rows that some member adopted in each round.
-    termination_condition_ : {"error_not_falling", "below_threshold", "no_change", "all_labeled", "max_iter"}
+    termination_condition_ : str
+        "error_not_falling", "below_threshold", "no_change", "all_labeled", "max_iter" or
+        "fell_back_to_labels".
     """
 
     SHENG: ClassVar[dict[str, Any]] = {
         "estimator": "svm",
         "n_estimators": "2k",
         "threshold": 0.9,
+        "max_adopted": None,
+        "fall_back": False,
         "scaling": "minmax",
     }
     _default_estimator = "tree"
-    _checks: ClassVar[dict[str, Check]] = {"n_estimators": whole(2, "auto", "2k"), "threshold": share()}
+    _checks: ClassVar[dict[str, Check]] = {
+        "n_estimators": whole(2, "auto", "2k"),
+        "threshold": share(),
+        "max_adopted": positive(None),
+    }
 
     def __init__(
         self,
@@ -69,7 +89,9 @@ class CoForestClassifier(PublishedMethod):
         *,
         n_estimators: int | str = "auto",
         threshold: float = 0.75,
+        max_adopted: float | None = 1.0,
         max_iter: int = 10,
+        fall_back: bool = True,
         class_weight: Any = None,
         scaling: Any = "auto",
         C: float | None = None,
@@ -90,25 +112,37 @@ class CoForestClassifier(PublishedMethod):
         self.estimator = estimator
         self.n_estimators = n_estimators
         self.threshold = threshold
+        self.max_adopted = max_adopted
         self.max_iter = max_iter
+        self.fall_back = fall_back
         self.class_weight = class_weight
         self.scaling = scaling
         self.C = C
         self.gamma = gamma
 
     def _run(self, task: Task) -> Outcome:
-        named: dict[Any, int] = {
-            "auto": 100 if is_tree(self) else 12,
-            "2k": 2 * task.n_classes,
-        }
+        named: dict[Any, int] = {"auto": 100 if is_tree(self) else 12, "2k": 2 * task.n_classes}
         n = named.get(self.n_estimators) or int(self.n_estimators)
+        if extra := self._oblique_space(task):
+            task = replace(task, X=with_extra(task.X, extra))
         teams = recruit(self, task, seats_by_scaling(self, n), task.n_classes)
         bags = draw_bootstraps(task.y[task.labelled], n, task.rng)
         committee = Committee(task, teams, class_weights(self.class_weight, task), bags)
-        adopted, termination = co_train(committee, self._rule(committee), self.max_iter)
-        # A pure leaf takes no notice of weights, so the trees' votes are weighted instead.
-        vote = MeanVote(committee.panels, committee.class_weight if is_tree(self) else 1.0)
-        return Outcome(vote, adopted, termination)
+        judge = committee.right if self.fall_back else None
+        adopted, termination = co_train(committee, self._rule(committee), self.max_iter, judge)
+        if trees := [panel.forest for panel in committee.panels if isinstance(panel, TreePanel)]:
+            return Outcome(
+                ForestVote(join_forests(trees), extra, committee.class_weight), adopted, termination
+            )
+        return Outcome(MeanVote(committee.panels), adopted, termination)
+
+    def _oblique_space(self, task: Task) -> Space | None:
+        """Let trees also cut along the axes of the scatter within classes, if the labels can show them."""
+        if not (is_tree(self) and self.preprocess and self.scaling == "auto"):
+            return None
+        if task.X.shape[1] > min(len(task.labelled) / _LABELS_PER_AXIS, MOST_ROTATED):
+            return None
+        return fit_space("within", task.X, task.y, task.numeric)
 
     def _rule(self, committee: Committee) -> Rule:
         task, n = committee.task, committee.size
@@ -133,11 +167,20 @@ class CoForestClassifier(PublishedMethod):
                 kept = confidence > self.threshold
                 weight = confidence[kept].sum()
                 if kept.sum() > last_weight[i] and errors[i] * weight < budget:
-                    lessons[i] = Lesson(pool[drawn[kept]], others[kept].argmax(axis=1), confidence[kept])
+                    guess = others[kept].argmax(axis=1)
+                    lessons[i] = self._limited(task, pool[drawn[kept]], guess, confidence[kept])
                     last_error[i], last_weight[i] = errors[i], weight
             if not lessons:
                 return NO_CHANGE
             yield separate_lessons(lessons)
+
+    def _limited(self, task: Task, rows: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Lesson:
+        if self.max_adopted is None:
+            return Lesson(rows, labels, weights)
+        quota = self.max_adopted * np.bincount(task.y[task.labelled])
+        order = task.rng.permutation(len(rows))
+        order = order[rank_within(labels[order]) < quota[labels[order]]]
+        return Lesson(rows[order], labels[order], weights[order])
 
 
 def others_errors(

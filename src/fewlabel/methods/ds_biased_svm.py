@@ -42,6 +42,8 @@ class DSBiasedSVMClassifier(PublishedMethod):
         rows as it has given labels.
     max_iter : int, default=2
         The most rounds.
+    fall_back : bool, default=True
+        Undo the rounds if they leave the members clearly worse on the given labels.
     class_weight : dict, "balanced" or None, default="balanced"
         The bias: the cost of an error in each class.
     scaling, C, gamma
@@ -55,7 +57,8 @@ class DSBiasedSVMClassifier(PublishedMethod):
         Each member's held-out accuracy, by which its evidence is discounted.
     n_adopted_ : list of int
         The rows adopted in each round.
-    termination_condition_ : {"below_threshold", "all_labeled", "max_iter"}
+    termination_condition_ : str
+        "below_threshold", "all_labeled", "max_iter" or "fell_back_to_labels".
     """
 
     _checks: ClassVar[dict[str, Check]] = {"n_estimators": whole(1), "threshold": share()}
@@ -68,6 +71,7 @@ class DSBiasedSVMClassifier(PublishedMethod):
         max_features: float | str = "auto",
         threshold: float = 0.9,
         max_iter: int = 2,
+        fall_back: bool = True,
         class_weight: Any = "balanced",
         scaling: Any = "auto",
         C: float | None = None,
@@ -90,6 +94,7 @@ class DSBiasedSVMClassifier(PublishedMethod):
         self.max_features = max_features
         self.threshold = threshold
         self.max_iter = max_iter
+        self.fall_back = fall_back
         self.class_weight = class_weight
         self.scaling = scaling
         self.C = C
@@ -103,7 +108,8 @@ class DSBiasedSVMClassifier(PublishedMethod):
         committee = Committee(task, teams, class_weights(self.class_weight, task), bags, cross_fit=True)
         reliability = smoothed_accuracy(committee.held_out.argmax(axis=2) == task.y[committee.checked])
         committee.cross_fit = False
-        adopted, termination = co_train(committee, self._rule(committee, reliability), self.max_iter)
+        judge = committee.right if self.fall_back else None
+        adopted, termination = co_train(committee, self._rule(committee, reliability), self.max_iter, judge)
         vote = ProductVote(committee.panels, reliability)
         return Outcome(vote, adopted, termination, {"reliability_": reliability})
 

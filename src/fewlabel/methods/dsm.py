@@ -1,11 +1,12 @@
 """Sheng's multi-class framework (2018, section 3.1): binary members on class splits, fused by evidence."""
 
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
 from fewlabel.evidence import Fusion
+from fewlabel.methods.members.pooling import SplitVote
 from fewlabel.methods.members.splitting import SplitCommittee
 from fewlabel.methods.published import Check, PublishedMethod, flag, whole
 from fewlabel.methods.task import Outcome, Task
@@ -117,5 +118,7 @@ class DSMClassifier(PublishedMethod):
 
     def predict_evidence(self, X: Any) -> Fusion:
         """Return each row's belief, plausibility and pignistic probability by class, and its conflict."""
-        columns = self._map_blocks(X, lambda block: np.column_stack(self.predictor_.fuse(block)))
+        columns = self._map_blocks(
+            X, lambda rows: np.column_stack(cast(SplitVote, self.predictor_).fuse(rows))
+        )
         return Fusion(*np.hsplit(columns[:, :-3], 3), *columns[:, -3:].T)

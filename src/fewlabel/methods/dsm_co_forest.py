@@ -10,8 +10,16 @@ from fewlabel.methods.dsm import DSMClassifier
 from fewlabel.methods.members.committee import Lesson
 from fewlabel.methods.members.neighbourhood import Neighbourhood
 from fewlabel.methods.members.splitting import SplitCommittee, smoothed_accuracy
-from fewlabel.methods.published import Check, flag, positive, share, whole
-from fewlabel.methods.rounds import ALL_LABELED, BELOW_THRESHOLD, ERROR_NOT_FALLING, Round, Rule, co_train
+from fewlabel.methods.published import Check, flag, share, whole
+from fewlabel.methods.rounds import (
+    ALL_LABELED,
+    BELOW_THRESHOLD,
+    ERROR_NOT_FALLING,
+    Round,
+    Rule,
+    co_train,
+    weighed_lesson,
+)
 from fewlabel.methods.task import Outcome, Task
 
 
@@ -39,6 +47,8 @@ class DSMCoForestClassifier(DSMClassifier):
         as they share the labels, so rare ones survive. With None, as in the paper, each row is worth one.
     max_iter : int, default=2
         The most rounds.
+    fall_back : bool, default=True
+        Undo the rounds if they leave the members clearly worse on the given labels.
     class_weight, scaling, C, gamma
         As in `DSMClassifier`.
     unlabeled, preprocess, random_state, n_jobs, verbose
@@ -50,7 +60,8 @@ class DSMCoForestClassifier(DSMClassifier):
         The threshold that was used for each class; NaN if no row was considered.
     n_adopted_ : list of int
         The rows adopted in each round.
-    termination_condition_ : {"error_not_falling", "below_threshold", "all_labeled", "max_iter"}
+    termination_condition_ : str
+        "error_not_falling", "below_threshold", "all_labeled", "max_iter" or "fell_back_to_labels".
     splits_, reliability_
         As in `DSMClassifier`.
     """
@@ -67,13 +78,13 @@ class DSMCoForestClassifier(DSMClassifier):
         "share_adopted": False,
         "adopted_weight": None,
         "max_iter": 100,
+        "fall_back": False,
         "scaling": "minmax",
     }
     _checks: ClassVar[dict[str, Check]] = DSMClassifier._checks | {
         "threshold": share("auto", "paper"),
         "n_neighbors": whole(0),
         "share_adopted": flag(),
-        "adopted_weight": positive(None),
     }
 
     def __init__(
@@ -91,6 +102,7 @@ class DSMCoForestClassifier(DSMClassifier):
         share_adopted: bool = True,
         adopted_weight: float | None = 4.0,
         max_iter: int = 2,
+        fall_back: bool = True,
         class_weight: Any = None,
         scaling: Any = "auto",
         C: float | None = None,
@@ -124,11 +136,13 @@ class DSMCoForestClassifier(DSMClassifier):
         self.share_adopted = share_adopted
         self.adopted_weight = adopted_weight
         self.max_iter = max_iter
+        self.fall_back = fall_back
 
     def _run(self, task: Task) -> Outcome:
         committee = SplitCommittee(self, task)  # steps 1 to 3
         threshold = np.full(task.n_classes, np.nan)
-        adopted, termination = co_train(committee, self._rule(committee, threshold), self.max_iter)
+        judge = committee.right if self.fall_back else None
+        adopted, termination = co_train(committee, self._rule(committee, threshold), self.max_iter, judge)
         outcome = self._outcome(committee)  # step 8
         details = outcome.details | {"threshold_": threshold}
         return replace(outcome, adopted=adopted, termination=termination, details=details)
@@ -188,8 +202,4 @@ class DSMCoForestClassifier(DSMClassifier):
 
     def _lesson(self, task: Task, labels: np.ndarray, adopted: np.ndarray) -> Lesson:
         rows = np.flatnonzero(adopted)
-        if self.adopted_weight is None:
-            return Lesson(rows, labels[rows])
-        given, guessed = np.bincount(task.y[task.labelled]), np.bincount(labels[rows])
-        weights = self.adopted_weight * given[labels[rows]] / given.mean() / guessed[labels[rows]]
-        return Lesson(rows, labels[rows], np.minimum(weights, 1))
+        return weighed_lesson(task, rows, labels[rows], self.adopted_weight)

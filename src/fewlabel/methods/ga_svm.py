@@ -6,7 +6,7 @@ import numpy as np
 
 from fewlabel.learners.folds import deal_folds
 from fewlabel.learners.svm.genetic import cross_validated_accuracy, evolve
-from fewlabel.learners.svm.spaces import SCALINGS, fit_space
+from fewlabel.learners.svm.spaces import SCALINGS, Space, fit_space
 from fewlabel.learners.svm.tuning import Kernel, tuning_rows
 from fewlabel.methods.members.committee import Committee
 from fewlabel.methods.members.pooling import MeanVote
@@ -28,7 +28,7 @@ class GASVMClassifier(PublishedMethod):
     class_weight : dict or "balanced", optional
         The cost of an error in each class, in training and in the fitness.
     scaling : str, default="auto"
-        One of the scalings of `DSMClassifier`. "auto" is "minmax", or "none" with `preprocess=False`.
+        One of the scalings of `DSMClassifier`. "auto" is "standard", or "none" with `preprocess=False`.
     unlabeled, preprocess, random_state, n_jobs, verbose
         As in `FewLabelClassifier`.
 
@@ -76,11 +76,14 @@ class GASVMClassifier(PublishedMethod):
         committee = Committee(task, [team], class_weights(self.class_weight, task))
         return Outcome(MeanVote(committee.panels), details=details)
 
+    def _space(self, task: Task, usual: str) -> Space:
+        scaling = (usual if self.preprocess else "none") if self.scaling == "auto" else self.scaling
+        return fit_space(scaling, task.X, task.y, task.numeric)
+
     def _evolve(self, task: Task) -> tuple[SVMTeam, dict[str, Any]]:
         """Return the SVM with the fittest parameters, and the fitted attributes. Only given labels count."""
         report("Tuning the SVM")
-        scaling = ("minmax" if self.preprocess else "none") if self.scaling == "auto" else self.scaling
-        space = fit_space(scaling, task.X, task.y, task.numeric)
+        space = self._space(task, "standard")
         points = space.transform(task.X)
         rows = tuning_rows(task.y, task.rng)
         y = task.y[rows]

@@ -15,7 +15,7 @@ Check = tuple[Callable[[Any], bool], str]
 
 
 def whole(least: int, *others: Any) -> Check:
-    test = lambda value: isinstance(value, Integral) and value >= least  # noqa: E731
+    test = lambda value: isinstance(value, Integral) and int(value) >= least  # noqa: E731
     return _or(test, f"a whole number of at least {least}", others)
 
 
@@ -70,7 +70,9 @@ _SHARED: dict[str, Check] = {
     "gamma": positive(None, "scale"),
     "bootstrap": flag("auto"),
     "max_features": share("auto"),
+    "adopted_weight": positive(None),
     "max_iter": whole(1),
+    "fall_back": flag(),
 }
 
 

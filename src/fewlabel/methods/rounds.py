@@ -1,18 +1,23 @@
 """The loop that all co-training methods share. A method supplies its rule, as a generator of rounds."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import NamedTuple
 
 import numpy as np
 
 from fewlabel.methods.members.committee import Committee, Lesson
+from fewlabel.methods.task import Task
 from fewlabel.runtime.progress import report
 
-# Why a rule stops. The last two are scikit-learn's words.
+# Why the rounds ended. The last three are scikit-learn's words.
 ERROR_NOT_FALLING = "error_not_falling"
 BELOW_THRESHOLD = "below_threshold"
+FELL_BACK = "fell_back_to_labels"
 NO_CHANGE = "no_change"
 ALL_LABELED = "all_labeled"
+MAX_ITER = "max_iter"
+
+_STANDARD_ERRORS = 1.5
 
 
 class Round(NamedTuple):
@@ -23,23 +28,52 @@ class Round(NamedTuple):
 
 
 Rule = Generator[Round, None, str]
+Judge = Callable[[], np.ndarray]
 
 
-def co_train(committee: Committee, rule: Rule, max_iter: int) -> tuple[list[int], str]:
-    """Teach round by round, until the rule returns its reason. Return the rows adopted and that reason."""
+def co_train(committee: Committee, rule: Rule, max_iter: int, judge: Judge | None) -> tuple[list[int], str]:
+    """Teach round by round, until the rule returns its reason. Return the rows adopted and that reason.
+
+    A `judge` marks the given labels that the members get right. If they end up clearly worse, every round
+    is undone.
+    """
     if len(committee.task.unlabelled) == 0:
         return [], ALL_LABELED
+    before = judge() if judge else np.empty(0, bool)
     adopted: list[int] = []
+    reason = MAX_ITER
     while len(adopted) < max_iter:
         report("Learning from the unlabelled rows", len(adopted))
         try:
             lessons, count = next(rule)
         except StopIteration as stop:
-            return adopted, stop.value
+            reason = stop.value
+            break
         adopted.append(count)
-        committee.cross_fit &= len(adopted) < max_iter  # nothing is judged after the last round
+        committee.cross_fit &= len(adopted) < max_iter  # no rule looks at the last round
         committee.teach(lessons)
-    return adopted, "max_iter"
+    if adopted and judge and is_worse(judge(), before):
+        committee.forget()
+        return [], FELL_BACK
+    return adopted, reason
+
+
+def is_worse(right: np.ndarray, right_before: np.ndarray) -> bool:
+    """Tell whether more rows turned wrong than turned right, beyond chance: a sign test."""
+    lost, gained = np.sum(right_before & ~right), np.sum(right & ~right_before)
+    return bool(lost - gained > _STANDARD_ERRORS * np.sqrt(lost + gained))
+
+
+def weighed_lesson(task: Task, rows: np.ndarray, labels: np.ndarray, worth: float | None) -> Lesson:
+    """Make the rows `worth` so many given labels per class on average, and none worth more than one.
+
+    The classes share that weight as they share the given labels. With None, each row is worth one.
+    """
+    if worth is None:
+        return Lesson(rows, labels)
+    given = np.bincount(task.y[task.labelled])
+    weights = worth * given[labels] / given.mean() / np.bincount(labels)[labels]
+    return Lesson(rows, labels, np.minimum(weights, 1))
 
 
 def separate_lessons(lessons: dict[int, Lesson]) -> Round:

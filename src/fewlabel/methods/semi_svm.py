@@ -1,17 +1,26 @@
 """Semi-SVM (Xu and Wang, 2010)."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from fewlabel.learners.svm.tuning import Kernel
 from fewlabel.methods.ga_svm import GASVMClassifier
-from fewlabel.methods.members.committee import Committee, Lesson
+from fewlabel.methods.members.committee import Committee
 from fewlabel.methods.members.pooling import MeanVote
 from fewlabel.methods.members.recruiting import class_weights
 from fewlabel.methods.members.svms import SVMTeam
-from fewlabel.methods.rounds import ALL_LABELED, NO_CHANGE, Rule, co_train, shared_lesson
+from fewlabel.methods.rounds import (
+    ALL_LABELED,
+    FELL_BACK,
+    NO_CHANGE,
+    Rule,
+    co_train,
+    is_worse,
+    shared_lesson,
+    weighed_lesson,
+)
 from fewlabel.methods.task import Outcome, Task
 from fewlabel.runtime.progress import listening
 
@@ -22,12 +31,18 @@ _PLAIN = Kernel(C=1.0, gamma=0.5, loss=1.0)
 class SemiSVMClassifier(GASVMClassifier):
     """A plain SVM and a GA-SVM, which both learn the rows on which they agree. The better one is kept.
 
+    `SemiSVMClassifier(**SemiSVMClassifier.PRINTED)` is the algorithm as the paper prints it.
+
     Parameters
     ----------
     population_size, n_generations, class_weight, scaling
-        As in `GASVMClassifier`.
+        As in `GASVMClassifier`, but for the plain SVM the scaling "auto" is "minmax".
+    adopted_weight : float or None, default=4.0
+        As in `DSMCoForestClassifier`. None is the paper's rule.
     max_iter : int, default=3
         The most rounds.
+    fall_back : bool, default=True
+        Undo the rounds if they leave the members clearly worse on the given labels.
     unlabeled, preprocess, random_state, n_jobs, verbose
         As in `FewLabelClassifier`.
 
@@ -39,15 +54,20 @@ class SemiSVMClassifier(GASVMClassifier):
         As in `GASVMClassifier`.
     n_adopted_ : list of int
         The rows adopted in each round.
-    termination_condition_ : {"no_change", "all_labeled", "max_iter"}
+    termination_condition_ : str
+        "no_change", "all_labeled", "max_iter" or "fell_back_to_labels".
     """
+
+    PRINTED: ClassVar[dict[str, Any]] = {"scaling": "minmax", "adopted_weight": None, "fall_back": False}
 
     def __init__(
         self,
         *,
         population_size: int = 20,
         n_generations: int = 10,
+        adopted_weight: float | None = 4.0,
         max_iter: int = 3,
+        fall_back: bool = True,
         class_weight: Any = None,
         scaling: str = "auto",
         unlabeled: Any = "auto",
@@ -67,33 +87,41 @@ class SemiSVMClassifier(GASVMClassifier):
             n_jobs=n_jobs,
             verbose=verbose,
         )
+        self.adopted_weight = adopted_weight
         self.max_iter = max_iter
+        self.fall_back = fall_back
 
     def _run(self, task: Task) -> Outcome:
         tuned, details = self._evolve(task)
-        committee, adopted, termination = self._co_train(task, tuned)
+        space = self._space(task, "minmax")
+        teams = [SVMTeam(1, task.n_classes, space, space.transform(task.X), _PLAIN), tuned]
+        committee = self._committee(task, teams, cross_fit=True)
+        truth = task.y[committee.checked]
+        right_alone = committee.held_out[1].argmax(axis=1) == truth
+        committee.cross_fit = False
+        adopted, termination = co_train(committee, self._rule(committee), self.max_iter, None)
 
         # Keep the better of the two. Each fold's labels are hidden from the start, or the pseudo-labels
         # would give them away.
-        right = np.zeros(2)
+        right = np.zeros((2, len(truth)), bool)
         for fold in range(committee.folds.max() + 1):
-            hidden = np.flatnonzero(committee.folds == fold)
+            hidden = committee.folds[committee.checked] == fold
+            rerun = self._committee(replace(task, y=np.where(committee.folds == fold, -1, task.y)), teams)
             with listening(None):
-                rerun = self._co_train(replace(task, y=np.where(committee.folds == fold, -1, task.y)), tuned)[
-                    0
-                ]
-            truth = task.y[hidden]
-            right += (rerun.opinions(hidden).argmax(axis=2) == truth) @ committee.class_weight[truth]
-        best = int(right[1] >= right[0])
+                co_train(rerun, self._rule(rerun), self.max_iter, None)
+            right[:, hidden] = rerun.opinions(committee.checked[hidden]).argmax(axis=2) == truth[hidden]
+        plain_score, tuned_score = right @ committee.class_weight[truth]
+        best = int(tuned_score >= plain_score)
+        if adopted and self.fall_back and is_worse(right[best], right_alone):
+            committee.forget()
+            best, adopted, termination = 1, [], FELL_BACK
         details["chosen_"] = ("svm", "ga-svm")[best]
         return Outcome(MeanVote([committee.panels[best]]), adopted, termination, details)
 
-    def _co_train(self, task: Task, tuned: SVMTeam) -> tuple[Committee, list[int], str]:
-        teams = [
-            SVMTeam(1, task.n_classes, tuned.space, tuned.points, kernel) for kernel in (_PLAIN, tuned.kernel)
-        ]
-        committee = Committee(task, teams, class_weights(self.class_weight, task))
-        return committee, *co_train(committee, self._rule(committee), self.max_iter)
+    def _committee(self, task: Task, teams: list[SVMTeam], cross_fit: bool = False) -> Committee:
+        """Start from copies of the `teams`, so that their sigmoids are fitted to this task's labels."""
+        copies = [SVMTeam(1, task.n_classes, team.space, team.points, team.kernel) for team in teams]
+        return Committee(task, copies, class_weights(self.class_weight, task), cross_fit=cross_fit)
 
     def _rule(self, committee: Committee) -> Rule:
         pool, labels = committee.task.unlabelled, np.full(len(committee.task.y), -1)
@@ -104,5 +132,6 @@ class SemiSVMClassifier(GASVMClassifier):
                 return NO_CHANGE
             labels[pool[agreed]] = first[agreed]
             pool, rows = pool[~agreed], np.flatnonzero(labels >= 0)
-            yield shared_lesson(committee, Lesson(rows, labels[rows]), int(agreed.sum()))
+            lesson = weighed_lesson(committee.task, rows, labels[rows], self.adopted_weight)
+            yield shared_lesson(committee, lesson, int(agreed.sum()))
         return ALL_LABELED

@@ -11,9 +11,8 @@ from fewlabel.methods.members.pooling import MeanVote
 from fewlabel.methods.members.recruiting import (
     class_weights,
     draw_bootstraps,
-    is_svm,
+    members_differ,
     recruit,
-    scalings_of,
     seats_by_scaling,
 )
 from fewlabel.methods.published import Check, PublishedMethod, share
@@ -31,12 +30,14 @@ class TriTrainingClassifier(PublishedMethod):
     estimator : classifier, list of classifiers, "svm" or "tree", optional
         The members. By default, built-in one-against-rest SVMs.
     bootstrap : bool or "auto", default="auto"
-        Give each member a bootstrap of the labels, as the paper does. "auto" does so unless the members are
-        built-in SVMs that already differ by their scaling.
+        Give each member a bootstrap of the labels, as the paper does. "auto" does so unless the members
+        already differ: three classifiers, or built-in SVMs with three scalings.
     threshold : float, optional
         The mean confidence that the two who agree must also exceed.
     max_iter : int, default=10
         The most rounds.
+    fall_back : bool, default=True
+        Undo the rounds if they leave the members clearly worse on the given labels.
     class_weight, scaling, C, gamma
         As in `DSMClassifier`.
     unlabeled, preprocess, random_state, n_jobs, verbose
@@ -46,10 +47,16 @@ class TriTrainingClassifier(PublishedMethod):
     ----------
     n_adopted_ : list of int
         The rows that some member adopted in each round.
-    termination_condition_ : {"error_not_falling", "no_change", "all_labeled", "max_iter"}
+    termination_condition_ : str
+        "error_not_falling", "no_change", "all_labeled", "max_iter" or "fell_back_to_labels".
     """
 
-    SHENG: ClassVar[dict[str, Any]] = {"bootstrap": True, "threshold": 0.9, "scaling": "minmax"}
+    SHENG: ClassVar[dict[str, Any]] = {
+        "bootstrap": True,
+        "threshold": 0.9,
+        "fall_back": False,
+        "scaling": "minmax",
+    }
     _checks: ClassVar[dict[str, Check]] = {"threshold": share(None)}
 
     def __init__(
@@ -59,6 +66,7 @@ class TriTrainingClassifier(PublishedMethod):
         bootstrap: bool | str = "auto",
         threshold: float | None = None,
         max_iter: int = 10,
+        fall_back: bool = True,
         class_weight: Any = None,
         scaling: Any = "auto",
         C: float | None = None,
@@ -80,6 +88,7 @@ class TriTrainingClassifier(PublishedMethod):
         self.bootstrap = bootstrap
         self.threshold = threshold
         self.max_iter = max_iter
+        self.fall_back = fall_back
         self.class_weight = class_weight
         self.scaling = scaling
         self.C = C
@@ -87,11 +96,11 @@ class TriTrainingClassifier(PublishedMethod):
 
     def _run(self, task: Task) -> Outcome:
         teams = recruit(self, task, seats_by_scaling(self, 3), task.n_classes)
-        alike = not is_svm(self) or len(set(scalings_of(self))) < 3
-        bootstrap = alike if self.bootstrap == "auto" else self.bootstrap
+        bootstrap = not members_differ(self, 3) if self.bootstrap == "auto" else self.bootstrap
         bags = draw_bootstraps(task.y[task.labelled], 3, task.rng) if bootstrap else None
         committee = Committee(task, teams, class_weights(self.class_weight, task), bags)
-        adopted, termination = co_train(committee, self._rule(committee), self.max_iter)
+        judge = committee.right if self.fall_back else None
+        adopted, termination = co_train(committee, self._rule(committee), self.max_iter, judge)
         return Outcome(MeanVote(committee.panels), adopted, termination)
 
     def _rule(self, committee: Committee) -> Rule:
@@ -100,7 +109,7 @@ class TriTrainingClassifier(PublishedMethod):
         last_error, last_size = [0.5] * 3, [0] * 3
         while True:
             guesses = committee.opinions(checked).argmax(axis=2)
-            errors = [joint_error(*np.delete(guesses, i, axis=0), task.y[checked]) for i in range(3)]
+            errors = [joint_error(guesses[i - 1], guesses[i - 2], task.y[checked]) for i in range(3)]
             improved = [i for i in range(3) if errors[i] < last_error[i]]
             if not improved:
                 return ERROR_NOT_FALLING

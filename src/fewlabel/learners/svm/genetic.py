@@ -9,7 +9,7 @@ from fewlabel.learners.svm.machines import Solver
 from fewlabel.learners.svm.panel import one_against_rest
 
 # Powers of two: C, and gamma times the rows' total variance.
-LOWEST, HIGHEST = np.array([-2.0, -6.0]), np.array([9.0, 4.0])
+LOWEST, HIGHEST = np.array([1.0, -4.0]), np.array([9.0, 3.0])
 _ELITE = 2
 _CROSSOVER, _BLEND = 0.8, 0.5
 _MUTATION, _MUTATION_WIDTH = 0.2, 0.1

@@ -74,9 +74,9 @@ def solve(
             move = min((level - residual[j]) / (2.0 * max(1.0 - gram[i, j], _FLATTEST)), room_i, room_j)
             beta[i] = max(bound[i], 0.0) if move > room_i * (1 - 1e-12) else beta[i] + move
             beta[j] = min(bound[j], 0.0) if move > room_j * (1 - 1e-12) else beta[j] - move
-            for t in (i, j):
-                cannot_rise[t] = 0.0 if beta[t] < max(bound[t], 0.0) else _BARRED
-                cannot_fall[t] = 0.0 if beta[t] > min(bound[t], 0.0) else _BARRED
+            for moved in (i, j):
+                cannot_rise[moved] = 0.0 if beta[moved] < max(bound[moved], 0.0) else _BARRED
+                cannot_fall[moved] = 0.0 if beta[moved] > min(bound[moved], 0.0) else _BARRED
             step = np.float32(move)
 
         total, free, low, high = 0.0, 0, -np.float64(_BARRED), np.float64(_BARRED)

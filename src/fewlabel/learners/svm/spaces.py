@@ -9,7 +9,7 @@ from fewlabel.runtime.state import stored
 
 SCALINGS = ("standard", "minmax", "rank", "white", "within", "relevant", "none")
 _MOST_ROWS = 5_000
-_MOST_ROTATED = 400
+MOST_ROTATED = 400
 
 
 @stored("svm_space")
@@ -38,7 +38,7 @@ def fit_space(
         X, numeric = X[:, features], numeric[features]
     if scaling == "none":
         return Space(scaling, features, None, X.mean(axis=0))
-    if scaling == "within" and X.shape[1] > _MOST_ROTATED:
+    if scaling == "within" and X.shape[1] > MOST_ROTATED:
         scaling = "minmax"
     base = {"within": "standard", "relevant": "rank"}.get(scaling, scaling)
     view = fit_view(base, X[:: len(X) // _MOST_ROWS + 1], numeric)

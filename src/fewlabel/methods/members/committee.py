@@ -1,6 +1,7 @@
 """A method's members while they learn: what each has been taught, and what each now thinks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from fewlabel.methods.task import Task
 from fewlabel.runtime.threads import thread_map
 
 MOST_CHECKED = 2_000
+Fit = tuple[Panel, np.ndarray | None]
 
 
 class Lesson(NamedTuple):
@@ -46,11 +48,17 @@ class Committee:
         self._team_of = np.repeat(np.arange(len(teams)), [team.size for team in teams])
         self.size = len(self._team_of)
         self.bags = np.ones((self.size, len(task.labelled)), np.float32) if bags is None else bags
+        # No fold can hide a class's only label, so tuning is blind to it. It weighs as an average class.
+        counts = np.bincount(task.y[task.labelled])
+        self._lone = np.where(counts == 1, np.maximum(1, counts.mean() / class_weight), 1)[
+            task.y[task.labelled]
+        ]
         self.folds = check_folds(task)
         self.checked = np.flatnonzero(self.folds >= 0)
         self._lessons: dict[int, Lesson] = {}
-        self._fits: dict[int, tuple[Panel, np.ndarray | None]] = {}
+        self._fits: dict[int, Fit] = {}
         self._refit(list(range(len(teams))))
+        self._first_fits = dict(self._fits)
 
     @property
     def panels(self) -> list[Panel]:
@@ -58,7 +66,7 @@ class Committee:
 
     @property
     def held_out(self) -> np.ndarray:
-        return np.concatenate([opinions for _, opinions in self._fits.values() if opinions is not None])
+        return _held_out(self._fits.values())
 
     def opinions(self, rows: np.ndarray) -> np.ndarray:
         """Return the probabilities that the members give the task's `rows`, as (members, rows, classes)."""
@@ -72,14 +80,33 @@ class Committee:
         self._lessons |= lessons
         self._refit(np.unique(self._team_of[list(lessons)]).tolist())
 
-    def _refit(self, teams: list[int]) -> None:
-        self._fits.update(zip(teams, thread_map(self._fit, teams, threads_for(self.task)), strict=True))
+    def right(self) -> np.ndarray:
+        """Mark the checked labels that the members get right out of bag, or all together if none is."""
+        unseen = self.bags[:, np.searchsorted(self.task.labelled, self.checked)] == 0
+        voters = (unseen | ~unseen.any(axis=0))[:, :, None]
+        return self._decide(np.where(voters, self.opinions(self.checked), 0.5)) == self.task.y[self.checked]
 
-    def _fit(self, team: int) -> tuple[Panel, np.ndarray | None]:
+    def right_held_out(self) -> np.ndarray:
+        """Mark the checked labels that the members get right by cross-fitting, which costs more fits."""
+        fits = thread_map(partial(self._fit, cross_fit=True), range(len(self.teams)), threads_for(self.task))
+        return self._decide(_held_out(fits)) == self.task.y[self.checked]
+
+    def forget(self) -> None:
+        """Go back to the members that knew only the given labels."""
+        self._lessons, self._fits = {}, dict(self._first_fits)
+
+    def _decide(self, opinions: np.ndarray) -> np.ndarray:
+        return opinions.sum(axis=0).argmax(axis=1)
+
+    def _refit(self, teams: list[int]) -> None:
+        fits = thread_map(partial(self._fit, cross_fit=self.cross_fit), teams, threads_for(self.task))
+        self._fits.update(zip(teams, fits, strict=True))
+
+    def _fit(self, team: int, cross_fit: bool) -> Fit:
         task, members = self.task, np.flatnonzero(self._team_of == team)
         labels = np.tile(np.maximum(task.y, 0).astype(np.int32), (len(members), 1))
         weights = np.zeros(labels.shape, np.float32)
-        weights[:, task.labelled] = self.bags[members]
+        weights[:, task.labelled] = self.bags[members] * self._lone
         for at, member in enumerate(members.tolist()):
             if lesson := self._lessons.get(member):
                 labels[at, lesson.rows], weights[at, lesson.rows] = lesson.labels, lesson.weights
@@ -88,7 +115,11 @@ class Committee:
         weights = weights[:, rows] * self.class_weight[labels]
         if self.splits is not None:
             labels = self.splits[members[:, None], labels].astype(np.int32)
-        return self.teams[team].fit(rows, labels, weights, self.folds[rows], self.cross_fit)
+        return self.teams[team].fit(rows, labels, weights, self.folds[rows], cross_fit)
+
+
+def _held_out(fits: Iterable[Fit]) -> np.ndarray:
+    return np.concatenate([opinions for _, opinions in fits if opinions is not None])
 
 
 def check_folds(task: Task) -> np.ndarray:

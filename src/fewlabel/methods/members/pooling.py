@@ -1,4 +1,4 @@
-"""The fitted predictors: three ways to pool the members' opinions."""
+"""The fitted predictors: the ways to pool the members' opinions."""
 
 from typing import Any
 
@@ -6,6 +6,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 from fewlabel.evidence import Fusion, combine_distributions, combine_splits
+from fewlabel.learners.forest import Forest
+from fewlabel.learners.svm.spaces import Space
 from fewlabel.methods.members.team import Panel
 from fewlabel.runtime.state import stored
 
@@ -14,16 +16,31 @@ _CERTAIN = 1e-6
 
 @stored("mean_vote")
 class MeanVote:
-    """The mean of the members' distributions, times a weight by class."""
+    """The mean of the members' distributions."""
 
     panels: list[Panel]
-    class_weight: np.ndarray | float = 1.0
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        total = (
-            sum(panel.opinions(X).sum(axis=0, dtype=np.float64) for panel in self.panels) * self.class_weight
-        )
+        total = sum(panel.opinions(X).sum(axis=0, dtype=np.float64) for panel in self.panels)
         return total / np.sum(total, axis=1, keepdims=True)
+
+
+@stored("forest_vote")
+class ForestVote:
+    """The trees' mean distribution, times a weight by class, since a pure leaf takes no notice of weights."""
+
+    forest: Forest
+    extra: Space | None
+    class_weight: np.ndarray
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        total = self.forest.predict_proba(with_extra(X, self.extra)) * self.class_weight
+        return total / total.sum(axis=1, keepdims=True)
+
+
+def with_extra(X: np.ndarray, extra: Space | None) -> np.ndarray:
+    """Append the rows' coordinates in another space, if there is one."""
+    return np.hstack([X, extra.transform(X)]) if extra else X
 
 
 @stored("product_vote")

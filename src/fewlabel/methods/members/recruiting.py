@@ -48,6 +48,12 @@ def is_tree(method: Any) -> bool:
     return isinstance(method.estimator, str | None) and not is_svm(method)
 
 
+def members_differ(method: Any, n_members: int) -> bool:
+    """Tell whether so many members would differ even on the same rows and columns."""
+    kinds = scalings_of(method) if is_svm(method) else method.estimator
+    return isinstance(kinds, list | tuple) and len(kinds) >= n_members
+
+
 def wants_raw_columns(method: Any) -> bool:
     """Tell whether the user's classifier gets the table as it is, and so may rely on every column."""
     return not method.preprocess and not isinstance(method.estimator, str | None)

@@ -76,17 +76,23 @@ class SplitCommittee(Committee):
             if isinstance(team, SVMTeam) and team.space.scaling == "within":
                 team.move_to(fit_space("within", task.X, y, task.numeric, team.space.features), task.X)
 
+    def _decide(self, opinions: np.ndarray) -> np.ndarray:
+        return self._plausibility(self.vote, opinions).argmax(axis=1)
+
+    def _plausibility(self, vote: SplitVote, opinions: np.ndarray) -> np.ndarray:
+        """Return the classes' log plausibilities, up to a constant per row."""
+        p, r = vote.support(opinions), vote.reliability
+        return (np.log(1 - r + r * p + 1e-12) - np.log(1 - r * p + 1e-12)) @ vote.splits
+
     def _calibrated(self, held_out: np.ndarray) -> SplitVote:
         """Share the say among teams by their loss, and find the total that best fits the held-out labels."""
         sizes = [team.size for team in self.teams]
         say = np.repeat([team.loss**-_LOSS_POWER for team in self.teams], sizes)
         say *= (1 if self.task.n_classes == 2 else 1.5) / say.sum()
-        splits, r = self.vote.splits, self.vote.reliability
 
         def misfit(factor: float) -> float:
-            p = replace(self.vote, strength=factor * say).support(held_out)
-            lean = np.log(1 - r + r * p + 1e-12) - np.log(1 - r * p + 1e-12)
-            fit = log_softmax(lean @ splits, axis=1)[np.arange(len(p)), self.truth]
+            scores = self._plausibility(replace(self.vote, strength=factor * say), held_out)
+            fit = log_softmax(scores, axis=1)[np.arange(len(scores)), self.truth]
             return np.log(factor) ** 2 * 2 - fit @ self.class_weight[self.truth]
 
         return replace(self.vote, strength=min(_STRENGTHS, key=misfit) * say)
