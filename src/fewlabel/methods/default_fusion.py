@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
 
 from fewlabel.learners.folds import Folds
 from fewlabel.learners.gaussians import normalise
@@ -23,7 +22,8 @@ TOTAL_WEIGHT = 2.0
 SHRINKAGE = 0.5
 # A member with a smaller share of the weight is not worth its time.
 NEGLIGIBLE = 0.02
-_MAX_CELLS = 100_000
+_MAX_CELLS = 50_000
+_SMALLEST = 1e-3
 
 
 @stored("witness")
@@ -78,36 +78,57 @@ def solo(name: str, member: Fitted) -> Fusion:
 
 
 def fuse(parts: list[Fusion], folds: Folds, prior: list[float] | None = None) -> Fusion:
-    """Put the parts on one scale, and weigh them by how well they predict hidden labels together."""
+    """Put the parts on one scale, and weigh them by how well they predict hidden labels together.
+
+    Each version has its own weights, which the labels hidden from it have no say in.
+    """
     spreads = np.array([np.sqrt(part.scores[:, -1].var(axis=1).mean()) + 1e-6 for part in parts])
     checked = np.flatnonzero(folds.checked)
     checked = checked[:: 1 + len(checked) * folds.n_classes // _MAX_CELLS]
     held_out = np.stack([folds.held_out(part.scores)[checked] for part in parts]) / spreads[:, None, None]
     expected = np.ones(len(parts)) if prior is None else np.array(prior)
-    weights = fit_weights(held_out, folds.y[checked], expected / expected.sum())
-    weights[weights < NEGLIGIBLE * weights.sum()] = 0
-    shares, factors, scores = {}, {}, np.zeros_like(parts[0].scores)
-    for part, share, factor in zip(parts, weights / weights.sum(), weights / spreads, strict=True):
+    weights = fit_weights(held_out, folds.y[checked], folds.shown[checked].T, expected / expected.sum())
+    weights[weights < NEGLIGIBLE * weights.sum(axis=1, keepdims=True)] = 0
+    shares: dict[str, float] = {}
+    factors: dict[str, float] = {}
+    scores = np.zeros_like(parts[0].scores)
+    for part, share, factor in zip(
+        parts, weights[-1] / weights[-1].sum(), (weights / spreads).T, strict=True
+    ):
         shares |= {name: float(share * own) for name, own in part.shares.items()}
-        factors |= {name: float(factor * own) for name, own in part.factors.items()}
-        scores += np.float32(factor) * part.scores
+        factors |= {name: float(factor[-1] * own) for name, own in part.factors.items()}
+        scores += factor[:, None].astype(np.float32) * part.scores
     return Fusion(shares, factors, scores)
 
 
-def fit_weights(held_out: np.ndarray, y: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """Maximise the likelihood of `y` under the weighted sum of `held_out` (members, rows, classes)."""
-    rows = np.arange(len(y))
-    margins = (held_out - held_out[:, rows, y][:, :, None]).astype(np.float64)
-    flat = margins.reshape(len(margins), -1)
+def fit_weights(held_out: np.ndarray, y: np.ndarray, counted: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """Return (versions, members): the weights under which `held_out` (members, rows, classes) best fits `y`.
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        proba = normalise((weights @ flat).reshape(margins.shape[1:]))
-        lean, excess = weights - weights.sum() * expected, weights.sum() - TOTAL_WEIGHT
-        value = SHRINKAGE * lean @ lean + excess**2 / 2 - np.log(proba[rows, y]).sum()
-        return value, flat @ proba.ravel() + 2 * SHRINKAGE * (lean - lean @ expected) + excess
-
-    bounds = [(1e-3, None)] * len(expected)
-    return minimize(loss, TOTAL_WEIGHT * expected, jac=True, bounds=bounds, options={"ftol": 1e-6}).x
+    `counted` (versions, rows) marks the rows of each version. This is Newton's method on the likelihood, with
+    the weights held above 0 and drawn to their `expected` shares of the usual total.
+    """
+    size, identity = len(expected), np.eye(len(expected))
+    margins = (held_out - held_out[:, np.arange(len(y)), y][:, :, None]).astype(np.float32)
+    flat = margins.reshape(size, -1)
+    products = (flat[:, None] * flat).reshape(size**2, -1)
+    lean = identity - expected[:, None]
+    penalty = 2 * SHRINKAGE * lean.T @ lean + 1
+    weights = np.tile(expected, (len(counted), 1))
+    for _ in range(30):
+        proba = normalise((weights.astype(np.float32) @ flat).reshape(len(counted), *margins.shape[1:]))
+        proba *= counted[:, :, None]
+        means = np.einsum("vrc,mrc->vmr", proba, margins)
+        slope = means.sum(axis=2) + weights @ penalty - TOTAL_WEIGHT
+        curvature = (proba.reshape(len(counted), -1) @ products.T).reshape(-1, size, size) + penalty
+        curvature -= means @ means.transpose(0, 2, 1)
+        free = (weights > _SMALLEST) | (slope < 0)
+        curvature = np.where(free[:, None] & free[:, :, None], curvature, identity)
+        step = np.linalg.solve(curvature, (slope * free)[:, :, None])[:, :, 0]
+        step /= np.maximum(1, np.abs(step).max(axis=1, keepdims=True))
+        weights, before = np.maximum(weights - step, _SMALLEST), weights
+        if np.abs(weights - before).max() < 0.01:
+            break
+    return weights
 
 
 def call_witnesses(fusion: Fusion, members: dict[str, Fitted]) -> list[Witness]:
