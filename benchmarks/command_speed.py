@@ -27,7 +27,7 @@ from fewlabel.methods.registry import METHODS
 FEWLABEL = [sys.executable, "-m", "fewlabel"]
 PEER = [sys.executable, str(Path(__file__).with_name("command_peers.py"))]
 IMPORT = [sys.executable, "-c", "import sklearn.ensemble"]
-SMALL_TABLES = ("adult", "satimage", "spambase")
+SMALL_TABLES = ("adult", "spambase")
 # A child's peak starts at its parent's size, so a small process starts the one that is measured.
 LAUNCHER = """import resource, subprocess, sys, time
 start = time.perf_counter()
@@ -124,7 +124,9 @@ def start(data: Path, full: bool) -> Iterator[dict]:
 
 def small(data: Path, full: bool) -> Iterator[dict]:
     """Every command on 2,000 rows with 100 labels"""
-    run(label(small_table(data, "adult"), "--report", "report.html"))  # compiles
+    tiny = write("tiny.csv", pieces(300, 4, 3, 30))
+    run(label(tiny, "--report", "report.html"))  # these two compile every kernel
+    run([*FEWLABEL, "compare", tiny, "--target", "class"])
     for name in SMALL_TABLES:
         table = small_table(data, name)
         ours, peer = run(label(table), 2), run([*PEER, "self-training", table])
@@ -145,7 +147,7 @@ def small(data: Path, full: bool) -> Iterator[dict]:
     yield beside("`compare --method auto`", ours, run([*PEER, "compare", table]), "5 folds of self-training")
     yield beside("`demo`", run([*FEWLABEL, "demo"]), None)
     everything = [*FEWLABEL, "compare", table, "--target", "class"]
-    yield beside(f"`compare`, all {len(METHODS)} methods", run(everything, 1 + full), None)
+    yield beside(f"`compare`, all {len(METHODS)} methods", run(everything), None)
     for method in list(METHODS)[1:]:
         yield beside(
             f"`label --method {method}`", run(label(table, "--method", method)), peer, "self-training"
@@ -188,8 +190,8 @@ def cluster(data: Path, full: bool) -> Iterator[dict]:
     import fewlabel
     from fewlabel.workflow.cluster import local_cluster
 
-    n_rows = 10_000_000 if full else 2_000_000
-    folder, warm_up, runs = write("folder", pieces(n_rows)), write("warm", pieces(250_000, 2)), []
+    n_rows = 10_000_000 if full else 1_500_000
+    folder, warm_up, runs = write("folder", pieces(n_rows)), write("warm", pieces(250_000, 1, 2)), []
     for n_workers in (1, 2):
         with local_cluster(n_workers) as workers, Client(workers) as client:
             fewlabel.label(warm_up, "class", scheduler=client, overwrite=True)

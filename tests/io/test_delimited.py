@@ -76,7 +76,7 @@ def test_every_way_of_saving_gives_the_same_rows(tmp_path, name):
 @pytest.mark.parametrize("name", SAME_CELLS)
 def test_a_file_is_written_back_byte_for_byte(tmp_path, name):
     table, frame = read(tmp_path / "t.csv", SAME_CELLS[name])
-    with table_writer(tmp_path / "out.csv", table) as write:
+    with table_writer(tmp_path / "out.csv", table, frame.height) as write:
         write(frame[:4], np.arange(4))
         write(frame[4:], np.arange(4, 9))
     assert (tmp_path / "out.csv").read_bytes() == (tmp_path / "t.csv").read_bytes()
@@ -126,7 +126,7 @@ def test_encodings_are_recognised_from_few_words(tmp_path, encoding, words):
 def test_a_doubtful_encoding_is_named_and_the_bytes_come_back(tmp_path):
     content = text_of([[i, "猫狗"[i % 2]] for i in range(50)], ["n", "kind"]).encode("gbk")
     table, frame = read(tmp_path / "t.csv", content)
-    with table_writer(tmp_path / "out.csv", table) as write:
+    with table_writer(tmp_path / "out.csv", table, frame.height) as write:
         write(frame, np.arange(50))
     assert (tmp_path / "out.csv").read_bytes() == content
     assert "--encoding" in table.notes[0]
@@ -147,7 +147,7 @@ def test_a_stated_encoding_wins_and_a_wrong_one_is_named(tmp_path):
 def test_gzip_is_read_and_written(tmp_path):
     table, frame = read(tmp_path / "t.tsv.gz", gzip.compress(SAME_CELLS["tabs"].encode()))
     output = beside(tmp_path / "t.tsv.gz", "labelled")
-    with table_writer(output, table) as write:
+    with table_writer(output, table, frame.height) as write:
         write(frame, np.arange(9))
     assert output.name == "t.labelled.tsv.gz"
     assert gzip.decompress(output.read_bytes()).decode() == SAME_CELLS["tabs"]
@@ -156,7 +156,7 @@ def test_gzip_is_read_and_written(tmp_path):
 def test_repeated_and_empty_names_are_kept_apart_and_written_as_they_were(tmp_path):
     table, frame = read(tmp_path / "t.csv", "a,a,,kind\n1,2,3,x\n")
     assert len(set(table.columns)) == 4
-    with table_writer(tmp_path / "out.csv", table) as write:
+    with table_writer(tmp_path / "out.csv", table, frame.height) as write:
         write(frame, np.arange(1))
     assert (tmp_path / "out.csv").read_text() == "a,a,,kind\n1,2,3,x\n"
     with pytest.raises(InputError, match="more than one column named 'a'"):

@@ -34,7 +34,7 @@ def book(tmp_path):
 
 
 def copy_of(table, path):
-    with table_writer(path, table) as write:
+    with table_writer(path, table, table.n_rows) as write:
         for block in table.parts[0].blocks():
             write(block, np.arange(block.height))
     return openpyxl.load_workbook(path).active
@@ -66,6 +66,11 @@ def test_a_cell_too_long_for_excel_is_refused_rather_than_cut(tmp_path):
     with pytest.raises(InputError, match="32,767"):
         copy_of(open_frame(pl.DataFrame({"a": ["x" * 40_000]})), tmp_path / "out.xlsx")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_more_rows_than_a_sheet_holds_are_refused_at_once(tmp_path):
+    with pytest.raises(InputError, match="1,048,576 rows"):
+        copy_of(open_frame(pl.DataFrame({"a": np.zeros(1_048_576)})), tmp_path / "out.xlsx")
 
 
 def test_a_repeated_header_and_formulas_without_results_are_named(tmp_path):

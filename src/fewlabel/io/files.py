@@ -18,6 +18,7 @@ _FORMATS = {
     **{ending + packed: "text" for ending in _TEXT for packed in ("", ".gz")},
 }
 _FOREIGN = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".bz2", ".xz", ".feather", ".pdf")
+_SHEET_ROWS, _SHEET_COLUMNS, _ADDED_COLUMNS = 1_048_576, 16_384, 6
 _KINDS = "CSV, TSV (gzipped too), Parquet and xlsx"
 
 
@@ -88,9 +89,18 @@ def check_output_format(path: Path) -> None:
 
 
 @contextmanager
-def table_writer(path: Path, source: Table, decimal_comma: bool = False) -> Iterator[Write]:
-    """Write blocks to a file that appears whole or not at all, spelled like `source` where it can be."""
+def table_writer(path: Path, source: Table, n_rows: int, decimal_comma: bool = False) -> Iterator[Write]:
+    """Write blocks to a file that appears whole or not at all, spelled like `source` where it can be.
+
+    `n_rows` is how many will come, so that too many for the format are refused before any is labelled.
+    """
     check_output_format(path)
+    too_large = n_rows + 1 > _SHEET_ROWS or len(source.columns) + _ADDED_COLUMNS > _SHEET_COLUMNS
+    if too_large and file_format(path) == "workbook":
+        raise InputError(
+            f"Cannot write {path}: a sheet's limit is {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns, "
+            "with the header and the added columns. Write a .csv or .parquet file."
+        )
     with atomic_path(path) as temporary, _format_writer(temporary, path, source, decimal_comma) as write:
         yield write
 

@@ -18,7 +18,7 @@ from fewlabel.io.table import Table, Write
 from fewlabel.io.workbook import GENERAL, Cell, Sheet, cell_text
 from fewlabel.runtime.errors import InputError
 
-_MAX_ROWS, _MAX_COLUMNS, _MAX_TEXT = 1_048_576, 16_384, 32_767
+_MAX_TEXT = 32_767
 _TIME_FORMATS = {
     datetime: "yyyy-mm-dd hh:mm:ss",
     date: "yyyy-mm-dd",
@@ -61,11 +61,6 @@ class _SheetWriter:
         self.row = self.width = 0
 
     def write(self, block: pl.DataFrame, positions: np.ndarray) -> None:
-        if self.row + block.height + (not self.row) > _MAX_ROWS or block.width > _MAX_COLUMNS:
-            raise InputError(
-                f"Cannot write {self.path}: a sheet's limit is {_MAX_ROWS:,} rows and {_MAX_COLUMNS:,} "
-                "columns. Write a .csv or .parquet file."
-            )
         if not self.row:
             self._write_header(block.columns)
         for row in zip(*(self._cells(cells, positions) for cells in block), strict=True):

@@ -18,6 +18,8 @@ from fewlabel.runtime.threads import thread_count
 Result = TypeVar("Result")
 _MERGED_AT_ONCE = 8
 _CONNECT_SECONDS = 10
+# By default Dask has glibc give every freed array back, and each block then pays to have its memory mapped.
+_MALLOC = {"MALLOC_TRIM_THRESHOLD_": 128 << 20, "MALLOC_MMAP_THRESHOLD_": 32 << 20}
 
 
 class Job(Protocol[Result]):
@@ -107,18 +109,22 @@ def workers_for(table: Table, scheduler: Any, n_jobs: int | None) -> Iterator[Wo
 
 def local_cluster(n_workers: int) -> Any:
     """Start worker processes of one thread each, which only this machine can reach."""
+    import dask
     from distributed import LocalCluster
 
-    return LocalCluster(
-        n_workers=n_workers,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        protocol="tcp://",
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.CRITICAL,
-        env={"POLARS_MAX_THREADS": "1"},
-    )
+    with dask.config.set(
+        {f"distributed.nanny.pre-spawn-environ.{name}": size for name, size in _MALLOC.items()}
+    ):
+        return LocalCluster(
+            n_workers=n_workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            protocol="tcp://",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+            env={"POLARS_MAX_THREADS": "1"},
+        )
 
 
 def _connect(address: Any) -> Any:

@@ -115,7 +115,9 @@ def labelled(
             yield output, tally
     else:
         marks = {spelling.convention for spelling in job.labeller.spellings.values() if spelling.firm}
-        with table_writer(output, table, decimal_comma="," in marks and "." not in marks) as write:
+        with table_writer(
+            output, table, job.n_rows, decimal_comma="," in marks and "." not in marks
+        ) as write:
             ordered = partial(_write_in_order, write, [name for name in table.columns if name not in ADDED])
             tally = workers.run(replace(job, write=ordered), table.parts)
             _check_complete(table, tally, job.n_rows)

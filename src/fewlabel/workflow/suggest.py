@@ -75,7 +75,7 @@ def suggest(
         protect_labels(guarded, request.target, earlier)
     chosen = _sheet(request, study, *_choose(study, n, audit, seed, n_jobs), AUDIT if audit else SUGGESTED)
     if path:
-        with table_writer(path, source) as write:
+        with table_writer(path, source, chosen.height) as write:
             write(chosen, chosen[ROW].to_numpy() - 1)
             source.notes += keep_if_edited(guarded, earlier) if guarded else []
     result = path or _frame(source.frame, chosen, request.target.column)
