@@ -82,11 +82,8 @@ def test_the_weights_are_the_optimum_that_scipy_finds():
 def test_fusing_is_the_product_of_weakened_plausibilities():
     rng = np.random.default_rng(0)
     plausibility = rng.uniform(0.05, 1, (2, 6, 1, 3)).astype(np.float32)
-    parts = [
-        default_fusion.solo(str(at), default_members.Fitted(None, np.log(p)))
-        for at, p in enumerate(plausibility)
-    ]
-    fusion = default_fusion.fuse(parts, Folds(np.array([0, 1, 2, -1, -1, -1]), np.full(6, -1), 3))
+    members = {str(at): default_members.Fitted(None, np.log(p)) for at, p in enumerate(plausibility)}
+    fusion = default_fusion.fuse(members, Folds(np.array([0, 1, 2, -1, -1, -1]), np.full(6, -1), 3))
     product = plausibility[0] ** fusion.factors["0"] * plausibility[1] ** fusion.factors["1"]
     np.testing.assert_allclose(
         normalise(fusion.scores), product / product.sum(axis=2, keepdims=True), atol=1e-5

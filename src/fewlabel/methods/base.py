@@ -46,7 +46,7 @@ _BLOCK_CELLS = 4_000_000
 # Blocks are padded to whole BLAS tiles, so that a row's result does not depend on the rows beside it.
 _TILE = 48
 _ASSESSED_BLANKS = 2_000
-_FELL_BACK = "The unlabelled rows misled the model, so it rests on the labels alone."
+_FELL_BACK = "Learning from the unlabelled rows did not help, so the model rests on the labels alone."
 
 
 class BaseFewLabel(ClassifierMixin, BaseEstimator):
@@ -121,7 +121,8 @@ class BaseFewLabel(ClassifierMixin, BaseEstimator):
             self.n_adopted_ = [int(count) for count in outcome.adopted]
             self.n_iter_ = max(1, len(outcome.adopted))
             self.termination_condition_ = outcome.termination
-            vars(self).update(outcome.details)
+            for name, value in outcome.details.items():
+                setattr(self, name, value)
             if assessed:
                 self._assess(task, outcome, suggested, audited, len(blanks))
             if len(blanks):

@@ -16,7 +16,9 @@ CHANCE_OF_EQUAL = 0.35
 SPREAD = 0.6
 # The estimate counts for half at this many labels per class. Beyond that, the members know the shares.
 FADE = 60
-RECALL = 1.0
+# The weights of the counts, and of precision less recall. Unequal labels have tilted the members already.
+EQUAL_LABELS = (1.2, 1.0)
+UNEQUAL_LABELS = (0.8, 0.5)
 _SMALLEST = 1e-4
 
 
@@ -67,8 +69,10 @@ def estimate_shares(scores: np.ndarray, folds: Folds) -> np.ndarray:
     evidence = (k - 1) * np.log1p(SPREAD**2 / noise) - counts @ counts * (1 / noise - 1 / (noise + SPREAD**2))
     equal = expit(np.log(CHANCE_OF_EQUAL / (1 - CHANCE_OF_EQUAL)) + evidence / 2)
     precision = (proba * proba).sum(axis=0) / proba.sum(axis=0)
-    recall = np.bincount(folds.y, held_out[np.arange(len(folds.y)), folds.y]) / np.bincount(folds.y)
-    estimate = equal * 0.2 * counts + (1 - equal) * (counts + RECALL * (precision - recall))
+    labels = np.bincount(folds.y)
+    recall = np.bincount(folds.y, held_out[np.arange(len(folds.y)), folds.y]) / labels
+    by_count, by_errors = EQUAL_LABELS if np.mean(labels == labels.max()) > 0.5 else UNEQUAL_LABELS
+    estimate = equal * 0.2 * counts + (1 - equal) * (by_count * counts + by_errors * (precision - recall))
     trust = 1 / (1 + (per_class / FADE) ** 2)
     return softmax(trust * estimate + (1 - trust) * np.log(proba.mean(axis=0)))
 

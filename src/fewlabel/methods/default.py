@@ -13,7 +13,7 @@ from fewlabel.learners.views import fit_view
 from fewlabel.methods import default_members
 from fewlabel.methods.base import BaseFewLabel
 from fewlabel.methods.class_shares import complete_shares, estimate_shares, match_shares, read_shares
-from fewlabel.methods.default_fusion import Fusion, Panel, call_witnesses, fuse, solo
+from fewlabel.methods.default_fusion import Fusion, Panel, call_witnesses, fuse
 from fewlabel.methods.default_members import Fitted, Sample
 from fewlabel.methods.task import MISLED, Outcome, Task
 from fewlabel.runtime.progress import report
@@ -22,10 +22,10 @@ from fewlabel.runtime.threads import thread_map
 # Unlabelled rows are learnt from if there are enough of them, and not so many labels that they add nothing.
 MIN_BLANKS = 10
 MAX_LABELS = 2_000
-# The prior weight of the first fusion, beside a total of 1 for the members that refine it.
-FIRST_PRIOR = 0.8
-# Unlabelled rows mislead if they lose this many standard errors on the hidden labels.
-MISLEADING = 1.5
+# They mislead if the members that use them earn less than this share of the weight, or if they lose this
+# many standard errors on the hidden labels.
+MIN_SHARE = 0.15
+MISLEADING = 2.0
 ANCHORS = 2_500
 
 
@@ -111,18 +111,16 @@ class FewLabelClassifier(BaseFewLabel):
 
         report("Learning from the labels")
         members = _fit_members(task, default_members.SUPERVISED, sample)
-        fusion = alone = fuse(_solos(members), folds)
+        fusion = alone = fuse(members, folds)
         termination = "supervised"
         if semi_supervised:
             report("Learning from the unlabelled rows")
             members |= default_members.graph_members(sample, task.rng)
-            first = fuse(_solos(members), folds)
+            first = fuse(members, folds)
             offset = 0 if stated is None else _shares_and_offset(first, folds, stated)[1]
             guesses = np.ascontiguousarray(normalise(first.scores + offset))
-            refining = _fit_members(task, default_members.REFINING, sample, guesses)
-            members |= refining
-            prior = [FIRST_PRIOR * len(refining) or 1] + [1.0] * len(refining)
-            fusion, termination = fuse([first, *_solos(refining)], folds, prior), "converged"
+            members |= _fit_members(task, default_members.REFINING, sample, guesses)
+            fusion, termination = fuse(members, folds), "converged"
             if _misleads(fusion, alone, folds):
                 fusion, termination = alone, MISLED
 
@@ -148,15 +146,13 @@ def _fit_members(task: Task, recipes: Mapping[str, Callable[..., Fitted]], *inpu
     )
 
 
-def _solos(members: dict[str, Fitted]) -> list[Fusion]:
-    return [solo(name, member) for name, member in members.items()]
-
-
 def _misleads(fusion: Fusion, alone: Fusion, folds: Folds) -> bool:
-    """Tell whether hidden labels get clearly less probability than from the labels alone."""
+    """Tell whether the hidden labels speak against the members that use unlabelled rows."""
     rows = np.flatnonzero(folds.checked)
     if len(rows) < 4:
         return False
+    if sum(share for name, share in fusion.shares.items() if name not in alone.shares) < MIN_SHARE:
+        return True
     with_blanks, without = (normalise(folds.held_out(f.scores))[rows, folds.y[rows]] for f in (fusion, alone))
     loss = np.log(without + 0.01) - np.log(with_blanks + 0.01)
     return bool(loss.mean() > MISLEADING * loss.std() / np.sqrt(len(rows)) + 0.02)

@@ -19,7 +19,9 @@ from fewlabel.runtime.state import stored
 
 # The sum of the weights, and how strongly they are drawn to their prior shares, when labels are few.
 TOTAL_WEIGHT = 2.0
-SHRINKAGE = 0.5
+SHRINKAGE = 1.0
+# Members that have learnt from the others' guesses are expected to be worth more than the others' 1.
+PRIOR_WEIGHTS = {"learnt kernel": 2.0, "linear mixture": 2.0, "quadratic mixture": 3.0}
 # A member with a smaller share of the weight is not worth its time.
 NEGLIGIBLE = 0.02
 _MAX_CELLS = 50_000
@@ -73,32 +75,26 @@ class Fusion:
     scores: np.ndarray
 
 
-def solo(name: str, member: Fitted) -> Fusion:
-    return Fusion({name: 1.0}, {name: 1.0}, member.scores)
-
-
-def fuse(parts: list[Fusion], folds: Folds, prior: list[float] | None = None) -> Fusion:
-    """Put the parts on one scale, and weigh them by how well they predict hidden labels together.
+def fuse(members: dict[str, Fitted], folds: Folds) -> Fusion:
+    """Put the members on one scale, and weigh them by how well they predict hidden labels together.
 
     Each version has its own weights, which the labels hidden from it have no say in.
     """
-    spreads = np.array([np.sqrt(part.scores[:, -1].var(axis=1).mean()) + 1e-6 for part in parts])
+    tables = [member.scores for member in members.values()]
+    spreads = np.array([np.sqrt(table[:, -1].var(axis=1).mean()) + 1e-6 for table in tables])
     checked = np.flatnonzero(folds.checked)
     checked = checked[:: 1 + len(checked) * folds.n_classes // _MAX_CELLS]
-    held_out = np.stack([folds.held_out(part.scores)[checked] for part in parts]) / spreads[:, None, None]
-    expected = np.ones(len(parts)) if prior is None else np.array(prior)
+    held_out = np.stack([folds.held_out(table)[checked] for table in tables]) / spreads[:, None, None]
+    expected = np.array([PRIOR_WEIGHTS.get(name, 1.0) for name in members])
     weights = fit_weights(held_out, folds.y[checked], folds.shown[checked].T, expected / expected.sum())
     weights[weights < NEGLIGIBLE * weights.sum(axis=1, keepdims=True)] = 0
-    shares: dict[str, float] = {}
-    factors: dict[str, float] = {}
-    scores = np.zeros_like(parts[0].scores)
-    for part, share, factor in zip(
-        parts, weights[-1] / weights[-1].sum(), (weights / spreads).T, strict=True
-    ):
-        shares |= {name: float(share * own) for name, own in part.shares.items()}
-        factors |= {name: float(factor[-1] * own) for name, own in part.factors.items()}
-        scores += factor[:, None].astype(np.float32) * part.scores
-    return Fusion(shares, factors, scores)
+    factors = (weights / spreads).astype(np.float32)
+    scores = np.zeros_like(tables[0])
+    for table, factor in zip(tables, factors.T, strict=True):
+        scores += factor[:, None] * table
+    shares = weights[-1] / weights[-1].sum()
+    by_name = [dict(zip(members, row.tolist(), strict=True)) for row in (shares, factors[-1])]
+    return Fusion(by_name[0], by_name[1], scores)
 
 
 def fit_weights(held_out: np.ndarray, y: np.ndarray, counted: np.ndarray, expected: np.ndarray) -> np.ndarray:
