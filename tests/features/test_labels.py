@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from fewlabel import FewLabelWarning, InputError
-from fewlabel.features.labels import MAX_CLASSES, blank_rows, encode_labels, read_labels
+from fewlabel.features.labels import MAX_CLASSES, encode_labels, read_labels
 
 CODES = [1, -1, 0, 1, -1]
 DAYS = [date(2020, 1, 1), date(2021, 1, 1)]
@@ -89,13 +89,13 @@ def test_a_look_alike_marker_is_refused_until_it_is_named(marker):
     y = np.array(["a", "b", marker, marker, marker])
     with pytest.raises(InputError, match=r"Most of the labels.*unlabeled="):
         encode_labels(y)
-    assert blank_rows(y, marker).tolist() == [False, False, True, True, True]
+    assert (read_labels(y, marker).codes < 0).tolist() == [False, False, True, True, True]
     assert len(encode_labels(y, None).classes) == 3
 
 
 def test_a_marker_matches_as_text_and_blanks_stay_blank():
-    assert blank_rows(np.array(["a", -1, "b"]), -1).tolist() == [False, True, False]
-    assert blank_rows([0, 9, None], "9").tolist() == [False, True, True]
+    assert read_labels(np.array(["a", -1, "b"]), -1).codes.tolist() == [0, -1, 1]
+    assert read_labels([0, 9, None], "9").codes.tolist() == [0, -1, -1]
     assert encode_labels(["-1", "-1", "-1", "+1"]).classes.tolist() == ["+1", "-1"]
     assert encode_labels(["-", "-", "-", "+"]).classes.tolist() == ["+", "-"]
 

@@ -79,7 +79,7 @@ def test_outer_spaces_do_not_count_and_case_variants_are_named(animals, file):
 @pytest.mark.parametrize("other", ["cat.", "ｃａｔ"])
 def test_classes_that_look_like_one_are_named(animals, file, other):
     _, summary = fewlabel.label(relabelled(animals, file, ["cat", other, "eel"]), "kind", return_summary=True)
-    assert f"'cat', {other!r} look like one class" in str(summary)
+    assert f"kept apart, as typed: 'cat', {other!r}" in str(summary)
 
 
 @pytest.mark.parametrize("marker", ["?", "unknown", "NA", "-1"])
@@ -140,6 +140,15 @@ def test_the_summary_says_how_each_column_was_read(animals, file):
     }
     assert summary.given_counts == dict(animals["kind"].drop_nulls().value_counts().iter_rows())
     assert "'n/a' in row 6" in str(summary)
+
+
+def test_stray_cells_in_many_columns_make_few_notes_and_hide_none(animals, file):
+    gappy = animals["length"].cast(str).scatter(5, "n/a")
+    animals.with_columns(gappy.alias(f"length {number}") for number in range(15)).write_csv(file)
+    _, summary = fewlabel.label(file, "kind", save_model=file.with_name("model"), return_summary=True)
+    assert str(summary).count("counted as empty") == 6
+    assert "'length 14'." in str(summary)
+    assert "encoded rows" in str(summary)
 
 
 def test_a_table_of_nothing_but_text(tmp_path):

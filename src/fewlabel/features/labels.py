@@ -48,11 +48,6 @@ def read_labels(y: Any, unlabeled: Any = "auto") -> Labels:
     return Labels(codes, _as_classes(classes, dtype), marker)
 
 
-def blank_rows(y: Any, unlabeled: Any = "auto") -> np.ndarray:
-    """Mark the unlabelled rows."""
-    return read_labels(y, unlabeled).codes < 0
-
-
 def encode_labels(y: Any, unlabeled: Any = "auto") -> Labels:
     """Code the labels, and refuse those from which no classifier can be learnt."""
     labels = read_labels(y, unlabeled)

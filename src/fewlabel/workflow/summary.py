@@ -62,7 +62,7 @@ class Summary:
         for column in sorted(self.columns, key=lambda column: len(self.columns) > _SHOWN and not column.note):
             kinds[column.kind].append(_short(column.name) + (f" ({column.note})" if column.note else ""))
         facts += [(heading, _some(kinds[kind])) for kind, heading in _HEADINGS.items() if kind in kinds]
-        facts += [("Note", note) for note in list(dict.fromkeys(self.notes))[:_SHOWN]]
+        facts += [("Note", note) for note in dict.fromkeys(self.notes)]
         return facts + [("Wrote", str(path)) for path in self.written]
 
     def _classes(self) -> list[tuple[str, str]]:

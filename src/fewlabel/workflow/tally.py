@@ -8,12 +8,14 @@ import polars as pl
 
 from fewlabel.features.cells import MISSING_WORDS
 from fewlabel.io.spelling import Strays
+from fewlabel.io.table import listed
 from fewlabel.report.inputs import ROWS_TO_CHECK
 from fewlabel.workflow.columns import FLAGS, ROW
 from fewlabel.workflow.labeller import CONFLICT, SUSPECT, UNFAMILIAR
 from fewlabel.workflow.summary import counted
 
 _RANK = "fewlabel_rank"
+_DESCRIBED = 5
 
 
 @dataclass(frozen=True)
@@ -32,13 +34,16 @@ class Tally:
 
     @property
     def notes(self) -> list[str]:
-        return [
+        """Describe the unread cells of a few columns, the oddest first, and name the other columns."""
+        names = sorted(self.strays, key=lambda name: self.strays[name].text.strip().lower() in MISSING_WORDS)
+        notes = [
             f"In the column {name!r}, {counted(strays.count, 'cell')} counted as empty, starting with "
             f"{strays.text[:40]!r} in row {strays.position + 1:,}."
-            for name, strays in sorted(
-                self.strays.items(), key=lambda item: item[1].text.strip().lower() in MISSING_WORDS
-            )
+            for name in names[:_DESCRIBED]
+            for strays in [self.strays[name]]
         ]
+        rest = names[_DESCRIBED:]
+        return notes + ([f"Some cells also counted as empty in {listed(rest)}."] if rest else [])
 
 
 def count_block(

@@ -70,11 +70,9 @@ def _look_alike_notes(names: list[str]) -> list[str]:
     alike = defaultdict(list)
     for name, value in zip(names, as_numbers(pl.Series(names, dtype=pl.String)), strict=True):
         alike[unicodedata.normalize("NFKC", name).rstrip(".,;") if value is None else value].append(name)
-    return [
-        f"{listed(group)} look like one class, but were kept apart, as typed. If they are one, correct them."
-        for group in alike.values()
-        if len(group) > 1
-    ]
+    groups = [listed(group) for group in alike.values() if len(group) > 1]
+    note = f"These labels look like one class, but were kept apart, as typed: {'; '.join(groups[:12])}."
+    return [note] if groups else []
 
 
 def _may_mark(name: str, classes: Container[str]) -> bool:
