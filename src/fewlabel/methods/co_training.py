@@ -63,13 +63,14 @@ class CoTrainingClassifier(PublishedMethod):
         "auto" is the paper's 4, or more with many classes or labels.
     threshold : float or None, default=0.8
         The probability that a picked row must exceed. The other member must also give its class at
-        least half of an even share. With None, as in the paper, neither is asked.
+        least an even share. With None, as in the paper, neither is asked.
     adopted_weight : float or None, default=4.0
         As in `DSMCoForestClassifier`. None is the paper's rule.
     max_iter : int, default=30
         The most rounds.
     fall_back : bool, default=True
-        Undo the rounds if they leave the members clearly worse on the given labels.
+        Undo the rounds if they leave the members clearly worse on the given labels, and skip them if
+        there are over 10,000 labels.
     class_weight, scaling, C, gamma
         As in `DSMClassifier`.
     unlabeled, preprocess, random_state, n_jobs, verbose
@@ -82,7 +83,8 @@ class CoTrainingClassifier(PublishedMethod):
     n_adopted_ : list of int
         The rows adopted in each round.
     termination_condition_ : str
-        "no_change", "all_labeled", "max_iter" or "fell_back_to_labels".
+        "no_change", "all_labeled", "max_iter",
+        "fell_back_to_labels" or "enough_labels".
     """
 
     PRINTED: ClassVar[dict[str, Any]] = {
@@ -186,7 +188,7 @@ class CoTrainingClassifier(PublishedMethod):
         if self.threshold is None:
             return True
         second_opinion = other[np.arange(len(other)), proba.argmax(axis=1)]
-        return (proba.max(axis=1) > self.threshold) & (second_opinion > 0.5 / proba.shape[1])
+        return (proba.max(axis=1) > self.threshold) & (second_opinion >= 1 / proba.shape[1])
 
     def _views(self, task: Task) -> list[np.ndarray]:
         """Return each member's columns, as positions in `task.columns`."""

@@ -43,7 +43,8 @@ class DSBiasedSVMClassifier(PublishedMethod):
     max_iter : int, default=2
         The most rounds.
     fall_back : bool, default=True
-        Undo the rounds if they leave the members clearly worse on the given labels.
+        Undo the rounds if they leave the members clearly worse on the given labels, and skip them if
+        there are over 10,000 labels.
     class_weight : dict, "balanced" or None, default="balanced"
         The bias: the cost of an error in each class.
     scaling, C, gamma
@@ -58,7 +59,8 @@ class DSBiasedSVMClassifier(PublishedMethod):
     n_adopted_ : list of int
         The rows adopted in each round.
     termination_condition_ : str
-        "below_threshold", "all_labeled", "max_iter" or "fell_back_to_labels".
+        "below_threshold", "all_labeled", "max_iter",
+        "fell_back_to_labels" or "enough_labels".
     """
 
     _checks: ClassVar[dict[str, Check]] = {"n_estimators": whole(1), "threshold": share()}

@@ -48,7 +48,8 @@ class DSMCoForestClassifier(DSMClassifier):
     max_iter : int, default=2
         The most rounds.
     fall_back : bool, default=True
-        Undo the rounds if they leave the members clearly worse on the given labels.
+        Undo the rounds if they leave the members clearly worse on the given labels, and skip them if
+        there are over 10,000 labels.
     class_weight, scaling, C, gamma
         As in `DSMClassifier`.
     unlabeled, preprocess, random_state, n_jobs, verbose
@@ -61,7 +62,8 @@ class DSMCoForestClassifier(DSMClassifier):
     n_adopted_ : list of int
         The rows adopted in each round.
     termination_condition_ : str
-        "error_not_falling", "below_threshold", "all_labeled", "max_iter" or "fell_back_to_labels".
+        "error_not_falling", "below_threshold", "all_labeled", "max_iter",
+        "fell_back_to_labels" or "enough_labels".
     splits_, reliability_
         As in `DSMClassifier`.
     """

@@ -28,7 +28,8 @@ class GASVMClassifier(PublishedMethod):
     class_weight : dict or "balanced", optional
         The cost of an error in each class, in training and in the fitness.
     scaling : str, default="auto"
-        One of the scalings of `DSMClassifier`. "auto" is "standard", or "none" with `preprocess=False`.
+        One of the scalings of `DSMClassifier`. "auto" is "standard", "relevant" with over 1,000 labels, or
+        "none" with `preprocess=False`.
     unlabeled, preprocess, random_state, n_jobs, verbose
         As in `FewLabelClassifier`.
 
@@ -83,7 +84,7 @@ class GASVMClassifier(PublishedMethod):
     def _evolve(self, task: Task) -> tuple[SVMTeam, dict[str, Any]]:
         """Return the SVM with the fittest parameters, and the fitted attributes. Only given labels count."""
         report("Tuning the SVM")
-        space = self._space(task, "standard")
+        space = self._space(task, "standard" if len(task.labelled) <= 1_000 else "relevant")
         points = space.transform(task.X)
         rows = tuning_rows(task.y, task.rng)
         y = task.y[rows]

@@ -1,15 +1,23 @@
 """The base of the published methods: their parameters mean the same, and are checked in one place."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
 
+from fewlabel.features.sampling import at_most
+from fewlabel.features.table import take_rows
 from fewlabel.learners.svm.spaces import SCALINGS
 from fewlabel.methods.base import BaseFewLabel
+from fewlabel.methods.rounds import ENOUGH_LABELS
 from fewlabel.methods.task import Outcome, Task
 from fewlabel.runtime.errors import InputError
+
+# Past this many labels, the sample of unlabelled rows adds nothing that can be measured.
+_ENOUGH_LABELS = 10_000
+_WIDE = 400
 
 Check = tuple[Callable[[Any], bool], str]
 
@@ -87,7 +95,18 @@ class PublishedMethod(BaseFewLabel):
         for name, (test, words) in (_SHARED | self._checks).items():
             if name in vars(self) and not test(value := getattr(self, name)):
                 raise InputError(f"{name} must be {words}, but it is {value!r}.")
-        return self._run(task)
+        if len(task.labelled) > _ENOUGH_LABELS and len(task.unlabelled) and getattr(self, "fall_back", False):
+            return replace(self._run(_with_blanks(task, 0)), termination=ENOUGH_LABELS)
+        # A kernel costs rows squared times features.
+        return self._run(_with_blanks(task, int(self._max_unlabeled * (_WIDE / task.X.shape[1]) ** 0.5)))
 
     def _run(self, task: Task) -> Outcome:
         raise NotImplementedError
+
+
+def _with_blanks(task: Task, limit: int) -> Task:
+    """Keep the labelled rows, and at most `limit` of the others."""
+    if len(task.unlabelled) <= limit:
+        return task
+    rows = np.union1d(task.labelled, at_most(task.unlabelled, limit, task.rng))
+    return replace(task, X=take_rows(task.X, rows), y=task.y[rows], suggested=None)

@@ -13,6 +13,7 @@ from fewlabel.runtime.progress import report
 ERROR_NOT_FALLING = "error_not_falling"
 BELOW_THRESHOLD = "below_threshold"
 FELL_BACK = "fell_back_to_labels"
+ENOUGH_LABELS = "enough_labels"
 NO_CHANGE = "no_change"
 ALL_LABELED = "all_labeled"
 MAX_ITER = "max_iter"

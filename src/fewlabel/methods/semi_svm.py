@@ -42,7 +42,8 @@ class SemiSVMClassifier(GASVMClassifier):
     max_iter : int, default=3
         The most rounds.
     fall_back : bool, default=True
-        Undo the rounds if they leave the members clearly worse on the given labels.
+        Undo the rounds if they leave the members clearly worse on the given labels, and skip them if
+        there are over 10,000 labels.
     unlabeled, preprocess, random_state, n_jobs, verbose
         As in `FewLabelClassifier`.
 
@@ -55,7 +56,8 @@ class SemiSVMClassifier(GASVMClassifier):
     n_adopted_ : list of int
         The rows adopted in each round.
     termination_condition_ : str
-        "no_change", "all_labeled", "max_iter" or "fell_back_to_labels".
+        "no_change", "all_labeled", "max_iter",
+        "fell_back_to_labels" or "enough_labels".
     """
 
     PRINTED: ClassVar[dict[str, Any]] = {"scaling": "minmax", "adopted_weight": None, "fall_back": False}
@@ -97,26 +99,32 @@ class SemiSVMClassifier(GASVMClassifier):
         teams = [SVMTeam(1, task.n_classes, space, space.transform(task.X), _PLAIN), tuned]
         committee = self._committee(task, teams, cross_fit=True)
         truth = task.y[committee.checked]
-        right_alone = committee.held_out[1].argmax(axis=1) == truth
+        right_alone = committee.held_out.argmax(axis=2) == truth
         committee.cross_fit = False
         adopted, termination = co_train(committee, self._rule(committee), self.max_iter, None)
-
-        # Keep the better of the two. Each fold's labels are hidden from the start, or the pseudo-labels
-        # would give them away.
-        right = np.zeros((2, len(truth)), bool)
-        for fold in range(committee.folds.max() + 1):
-            hidden = committee.folds[committee.checked] == fold
-            rerun = self._committee(replace(task, y=np.where(committee.folds == fold, -1, task.y)), teams)
-            with listening(None):
-                co_train(rerun, self._rule(rerun), self.max_iter, None)
-            right[:, hidden] = rerun.opinions(committee.checked[hidden]).argmax(axis=2) == truth[hidden]
+        right = self._right_when_hidden(committee, teams) if adopted else right_alone
         plain_score, tuned_score = right @ committee.class_weight[truth]
         best = int(tuned_score >= plain_score)
-        if adopted and self.fall_back and is_worse(right[best], right_alone):
+        if adopted and self.fall_back and is_worse(right[best], right_alone[1]):
             committee.forget()
             best, adopted, termination = 1, [], FELL_BACK
         details["chosen_"] = ("svm", "ga-svm")[best]
         return Outcome(MeanVote([committee.panels[best]]), adopted, termination, details)
+
+    def _right_when_hidden(self, committee: Committee, teams: list[SVMTeam]) -> np.ndarray:
+        """Mark the checked labels that each SVM gets right, in reruns of the whole procedure without them.
+
+        Hiding them only from the last fit would not do: the pseudo-labels give them away.
+        """
+        task, checked, folds = committee.task, committee.checked, committee.folds
+        guesses = np.empty((2, len(checked)), np.intp)
+        for fold in range(folds.max() + 1):
+            rerun = self._committee(replace(task, y=np.where(folds == fold, -1, task.y)), teams)
+            with listening(None):
+                co_train(rerun, self._rule(rerun), self.max_iter, None)
+            hidden = folds[checked] == fold
+            guesses[:, hidden] = rerun.opinions(checked[hidden]).argmax(axis=2)
+        return guesses == task.y[checked]
 
     def _committee(self, task: Task, teams: list[SVMTeam], cross_fit: bool = False) -> Committee:
         """Start from copies of the `teams`, so that their sigmoids are fitted to this task's labels."""

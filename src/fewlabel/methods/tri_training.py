@@ -37,7 +37,8 @@ class TriTrainingClassifier(PublishedMethod):
     max_iter : int, default=10
         The most rounds.
     fall_back : bool, default=True
-        Undo the rounds if they leave the members clearly worse on the given labels.
+        Undo the rounds if they leave the members clearly worse on the given labels, and skip them if
+        there are over 10,000 labels.
     class_weight, scaling, C, gamma
         As in `DSMClassifier`.
     unlabeled, preprocess, random_state, n_jobs, verbose
@@ -48,7 +49,8 @@ class TriTrainingClassifier(PublishedMethod):
     n_adopted_ : list of int
         The rows that some member adopted in each round.
     termination_condition_ : str
-        "error_not_falling", "no_change", "all_labeled", "max_iter" or "fell_back_to_labels".
+        "error_not_falling", "no_change", "all_labeled", "max_iter",
+        "fell_back_to_labels" or "enough_labels".
     """
 
     SHENG: ClassVar[dict[str, Any]] = {

@@ -28,7 +28,7 @@ from fewlabel.runtime.errors import InputError
 _SPARE_SUBSPACE = 0.8
 # A kernel whose loss is a tenth higher gets about 60% of the say.
 _LOSS_POWER = 5
-_STRENGTHS = 2.0 ** np.arange(-2, 2.1, 0.5)
+_STRENGTHS = 2.0 ** np.arange(-2, 6.1, 0.5)
 
 
 class SplitCommittee(Committee):
