@@ -1,5 +1,6 @@
 """The papers' protocols, and a cache that lets a long run resume. A run is one fit on one split."""
 
+import argparse
 import json
 import time
 from collections.abc import Callable
@@ -65,6 +66,11 @@ def _scaled(X: np.ndarray, y: np.ndarray, X_test: np.ndarray, y_test: np.ndarray
     return Split((X - low) / span, y, (X_test - low) / span, y_test)
 
 
+def ours(method: Any, **options: Any) -> Callable[[int], Any]:
+    """Return what makes one of fewlabel's estimators from a seed."""
+    return lambda seed: method(unlabeled=-1, random_state=seed, n_jobs=1, **options)
+
+
 def measure(model: Any, split: Split, labels_only: bool = False) -> dict[str, float]:
     """Fit, predict the test rows, and return the scores and the processor time."""
     rows = split.y >= 0 if labels_only else slice(None)
@@ -99,6 +105,16 @@ class Runs:
                 with self.file.open("a") as lines:
                     lines.write(json.dumps([key, self.known[name]]) + "\n")
         return key | self.known[name]
+
+
+def read_arguments(description: str, repeats: int) -> tuple[argparse.Namespace, Runs]:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path, help="the folder that holds papers/ and dev/")
+    parser.add_argument("--repeats", type=int, default=repeats)
+    parser.add_argument("--cache", type=Path, help="keep finished runs in this file")
+    parser.add_argument("--images", type=Path, help="draw the plots into this folder")
+    arguments = parser.parse_args()
+    return arguments, Runs(arguments.cache)
 
 
 def mean_and_error(values: pd.Series, digits: int = 3) -> str:

@@ -131,6 +131,8 @@ class CoForestClassifier(PublishedMethod):
         committee = Committee(task, teams, class_weights(self.class_weight, task), bags)
         judge = committee.right if self.fall_back else None
         adopted, termination = co_train(committee, self._rule(committee), self.max_iter, judge)
+        if adopted:  # as in the paper, a taught member ends on all of L; until now the errors needed its bag
+            committee.fill_bags()
         if trees := [panel.forest for panel in committee.panels if isinstance(panel, TreePanel)]:
             return Outcome(
                 ForestVote(join_forests(trees), extra, committee.class_weight), adopted, termination

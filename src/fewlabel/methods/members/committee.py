@@ -91,6 +91,11 @@ class Committee:
         fits = thread_map(partial(self._fit, cross_fit=True), range(len(self.teams)), threads_for(self.task))
         return self._decide(_held_out(fits)) == self.task.y[self.checked]
 
+    def fill_bags(self) -> None:
+        """Refit the members that have a lesson on every given label, so that none is out of their bags."""
+        self.bags[list(self._lessons)] = 1
+        self.teach(self._lessons)
+
     def forget(self) -> None:
         """Go back to the members that knew only the given labels."""
         self._lessons, self._fits = {}, dict(self._first_fits)

@@ -58,8 +58,8 @@ class TreePanel:
 
 class TreeTeam(SingleTeam):
     def _fit_one(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> TreePanel:
-        # Random cuts do best on a handful of rows, the best cuts on thousands, and a mix in between.
-        best = len(y) > (20 if self.seed % 2 else 2_000)
+        # Random cuts do best on few rows, and the best cuts on thousands.
+        best = len(y) > 2_000
         rng = np.random.default_rng(self.seed)
         return TreePanel(
             self.features,
