@@ -109,7 +109,7 @@ def _grow(
     tree_of, bagged = np.nonzero(weights)
     bagged = bagged.copy()
     first_row = np.searchsorted(tree_of, np.arange(len(weights) + 1))
-    nodes = np.empty((2 * len(bagged), 4), np.int64)
+    nodes = np.empty((2 * len(bagged), 6), np.int64)
     threshold = np.empty(len(nodes), np.float32)
     scratch = np.empty((2, n_classes)), np.empty(len(y)), np.arange(len(columns))
     roots = [0]

@@ -25,13 +25,15 @@ def grow_tree(
     """Grow a tree on `rows` until its leaves are pure or cannot be split, and return its node count.
 
     `nodes` receives (feature, left child, first row, end row), the last two as positions in the
-    reordered `rows`; a leaf is its own child. `tallies`, `values` and `order` are scratch space.
+    reordered `rows`; a leaf is its own child. Its other two columns, `tallies`, `values` and `order` are
+    scratch space. The tree grows depth first, so that the features found constant in a node can stay at the
+    front of `order`, where its descendants skip them.
     """
     total, left = tallies[0], tallies[1]
-    nodes[0, 2], nodes[0, 3] = 0, len(rows)
+    nodes[0, 2], nodes[0, 3], nodes[0, 4], nodes[0, 5] = 0, len(rows), 0, -1
     node, count = 0, 1
-    while node < count:
-        start, stop = nodes[node, 2], nodes[node, 3]
+    while node >= 0:
+        start, stop, constant, pending = nodes[node, 2], nodes[node, 3], nodes[node, 4], nodes[node, 5]
         for label in range(len(total)):
             total[label] = 0
         mass, mixed = 0.0, False
@@ -43,7 +45,7 @@ def grow_tree(
         for label in range(len(total)):
             squares += total[label] ** 2
         best, best_feature, best_cut = -1.0, 0, np.inf
-        drawn = tried = 0
+        drawn, tried = constant, 0
         while mixed and tried < max_features and drawn < len(order):
             state = (state * 48271) % 2147483647
             pick = drawn + state % (len(order) - drawn)
@@ -56,6 +58,8 @@ def grow_tree(
                 low = value if value < low else low
                 high = value if value > high else high
             if high <= low:
+                order[drawn - 1], order[constant] = order[constant], feature
+                constant += 1
                 continue
             tried += 1
             for label in range(len(left)):
@@ -108,8 +112,11 @@ def grow_tree(
             nodes[node, 1] = count
             nodes[count, 2], nodes[count, 3] = start, middle
             nodes[count + 1, 2], nodes[count + 1, 3] = middle, stop
+            nodes[count, 4], nodes[count, 5] = constant, count + 1
+            nodes[count + 1, 4], nodes[count + 1, 5] = constant, pending
+            pending = count
             count += 2
-        node += 1
+        node = pending
     return count
 
 

@@ -17,7 +17,9 @@ PICKS = ("suggested", "audit")
 
 def read_picks(picked: Any, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Mark those of `rows` that were suggested, and those that were drawn for an audit."""
-    cells = [None] * len(rows) if picked is None else np.asarray(picked, object)[rows]
+    if picked is None:
+        return np.zeros(len(rows), bool), np.zeros(len(rows), bool)
+    cells = np.asarray(picked, object)[rows]
     marks = np.array(["" if is_blank(cell) else str(cell).strip() for cell in cells])
     if unknown := sorted(set(marks.tolist()) - {"", *PICKS}):
         raise InputError(f"`picked` holds {unknown[0]!r}. Each value must be 'suggested', 'audit' or blank.")

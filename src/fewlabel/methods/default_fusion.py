@@ -20,8 +20,14 @@ from fewlabel.runtime.state import stored
 # The sum of the weights, and how strongly they are drawn to their prior shares, when labels are few.
 TOTAL_WEIGHT = 2.0
 SHRINKAGE = 1.0
-# Members that have learnt from the others' guesses are expected to be worth more than the others' 1.
-PRIOR_WEIGHTS = {"learnt kernel": 2.0, "linear mixture": 2.0, "quadratic mixture": 3.0}
+# What a member is expected to be worth before any label is checked. The others count 1.
+PRIOR_WEIGHTS = {
+    "random forest": 2.0,
+    "extra trees": 3.0,
+    "learnt kernel": 2.0,
+    "linear mixture": 2.0,
+    "quadratic mixture": 3.0,
+}
 # A member with a smaller share of the weight is not worth its time.
 NEGLIGIBLE = 0.02
 _MAX_CELLS = 50_000

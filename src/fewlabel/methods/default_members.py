@@ -26,7 +26,9 @@ QUADRATIC_AXES = 20
 TREES = 100
 EM_ROUNDS = 3
 _VOTE_FLOOR = 0.05
-_SORTED_ROWS = 3_000
+# With many labels, a tree sees a sample of about this size, if its cuts are the best ones and if random.
+_SORTED_CELLS = 50_000
+_RANDOM_CELLS = 1_500_000
 
 
 @stored("voting")
@@ -76,10 +78,12 @@ def forest(sample: Sample, rng: np.random.Generator, best_splits: bool) -> Fitte
     folds, width = sample.folds, sample.X.shape[1]
     version = np.arange(TREES) % max(1, folds.n_versions - 1)
     bags = folds.shown.T[version]
-    tried = None
+    tried, share = None, max(10_000, _RANDOM_CELLS / width) / bags.shape[1]
     if best_splits:  # these trees need bagging to differ, and many tries to find the few columns that matter
         tried = max(1, int(min(width / 2, 4 * np.sqrt(width))))
-        kept = rng.random(bags.shape, np.float32) < np.minimum(0.8, _SORTED_ROWS / bags.shape[1])
+        share = min(0.8, max(3_000, _SORTED_CELLS / width) / bags.shape[1])
+    if share < 1:
+        kept = rng.random(bags.shape, np.float32) < share
         bags = bags & (kept | ~(bags & kept).any(axis=1, keepdims=True))
     rows = sample.X[folds.labelled]
     grown = grow_forest(
