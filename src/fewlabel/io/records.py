@@ -82,7 +82,7 @@ def parse_regular(text: str, separator: str, columns: list[str]) -> pl.DataFrame
             has_header=False,
             separator=separator,
             schema=dict.fromkeys(columns, pl.String),
-        )
+        ).rechunk()  # each later step pays for every piece of every column
     except pl.exceptions.PolarsError:
         return None
     bare = whole.str.replace_all('"[^"]*"', "")[0] if quoted else text
