@@ -87,7 +87,14 @@ def test_misleading_rows_do_little_harm(make):
 
 
 def test_the_default_says_when_it_falls_back():
-    fits = [FewLabelClassifier(random_state=0, n_jobs=1).fit(X, y) for X, _, y in map(misleading, range(5))]
+    fits = []
+    for seed in range(5):  # one column draws stripes across the clusters that the others form
+        rng = np.random.default_rng(seed)
+        X = np.column_stack(
+            [rng.uniform(0, 4, 400), rng.choice([-3, 3], (400, 6)) + rng.normal(size=(400, 6))]
+        )
+        y = np.where(np.arange(400) < 100, X[:, 0].astype(int) % 2, -1)
+        fits.append(FewLabelClassifier(random_state=0, n_jobs=1).fit(X, y))
     fallen = [model for model in fits if not model.unlabeled_helped_]
     assert len(fallen) >= 3
     assert all("labels alone" in " ".join(model.assessment_.notes) for model in fallen)

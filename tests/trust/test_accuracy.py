@@ -51,7 +51,7 @@ def test_many_labels_overrule_any_confidence(right, confidence):
 
 
 def test_doubt_lowers_the_estimate_and_its_lower_end():
-    assert Estimate(0.9, 0.87, 0.95).doubting(0.04) == pytest.approx((0.884, 0.85, 0.95))
+    assert Estimate(0.9, 0.87, 0.95).doubting(0.04, 0.4) == pytest.approx((0.884, 0.85, 0.95))
 
 
 @pytest.mark.parametrize("accuracy", [0.4, 0.9])

@@ -10,11 +10,13 @@ import numpy as np
 from scipy.special import expit, logit
 
 # Folds share most of their labels, so their errors are more alike than those of independent rows.
-FOLD_INFLATION = 1.3
+FOLD_INFLATION = 1.35
+# A fit that lacks one fold is a little worse than the whole one, however many labels there are.
+FOLD_LOSS = 0.006
 # A suggested row is a hard one, and the only label of its region. Hiding it understates the accuracy by
 # about this many standard errors, and says less.
-SUGGESTED_BIAS = 2.5
-SUGGESTED_INFLATION = 0.85
+SUGGESTED_BIAS = 1.5
+SUGGESTED_INFLATION = 0.55
 # Errors have heavy tails: 90% lie within this many standard errors, from very many labels to none.
 REACH = (1.8, 2.6)
 
@@ -24,14 +26,14 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
-    def doubting(self, drop: float) -> "Estimate":
-        """Allow for rows that no label speaks for, which could lower the accuracy by as much as `drop`."""
+    def doubting(self, drop: float, chance: float) -> "Estimate":
+        """Allow for rows that no label speaks for, which have a `chance` of costing as much as `drop`."""
         low = self.accuracy - np.hypot(self.accuracy - self.low, drop)
-        return Estimate(self.accuracy - 0.4 * drop, max(0.0, float(low)), self.high)
+        return Estimate(self.accuracy - chance * drop, max(0.0, float(low)), self.high)
 
 
 class Checks(NamedTuple):
-    """Hidden labels: the confidence of each prediction, whether it was right, and whether it was suggested."""
+    """Hidden labels: each prediction's confidence, whether it was right, and whether it was suggested."""
 
     confidence: np.ndarray
     right: np.ndarray
@@ -49,12 +51,12 @@ def estimate_accuracy(checks: Checks, proba: np.ndarray, n_rows: float, agreemen
     """
     angle, error = _carry_over(checks, proba.max(axis=1), trusted=agreement is not None)
     suggested = checks.suggested.mean() if len(checks.right) else 0.0
-    angle += SUGGESTED_BIAS * suggested * error
+    angle += FOLD_LOSS + SUGGESTED_BIAS * suggested * error
     error *= FOLD_INFLATION + SUGGESTED_INFLATION * suggested
     expected, spread = _expectation(proba, agreement)
     lean = error**2 / (error**2 + spread**2)
     angle += lean * (expected - angle)
-    reach = np.interp(lean, (0, 1), REACH) * np.sqrt(lean * spread**2 + 1 / (4 * n_rows))
+    reach = np.interp(lean, (0, 1), REACH) * np.sqrt(lean * spread**2 + FOLD_LOSS**2 + 1 / (4 * n_rows))
     angles = np.clip([angle, angle - reach, angle + reach], [0.05, 0, 0.05], [1.55, 1.5, np.pi / 2])
     return Estimate(*(np.sin(angles) ** 2).tolist())
 
@@ -73,8 +75,9 @@ def _carry_over(checks: Checks, confidence: np.ndarray, trusted: bool) -> tuple[
         line += np.linalg.solve(curvature, held.T @ (checks.right - chance) - precision @ (line - prior))
     chance = expit(rest @ line)
     accuracy = chance.mean()
-    slope = (chance * (1 - chance)) @ rest / len(rest) / (2 * np.sqrt(accuracy * (1 - accuracy)))
-    return _angle(accuracy), float(np.sqrt(slope @ np.linalg.solve(curvature, slope)))
+    slope = (chance * (1 - chance)) @ rest / len(rest)
+    variance = slope @ np.linalg.solve(curvature, slope) + chance.var() / len(rest)
+    return _angle(accuracy), float(np.sqrt(variance / (4 * accuracy * (1 - accuracy))))
 
 
 def _expectation(proba: np.ndarray, agreement: float | None) -> tuple[float, float]:
@@ -85,7 +88,7 @@ def _expectation(proba: np.ndarray, agreement: float | None) -> tuple[float, flo
     beyond_chance = max(0.0, agreement - chance) / (1 - chance)
     # Members agree cheaply when most rows go to one class.
     skew = proba.mean(axis=0).max() - chance
-    return max(_angle(chance + (1 - chance) * beyond_chance**4) - 0.75 * skew, _angle(chance / 2)), 0.16
+    return max(_angle(chance + (1 - chance) * beyond_chance**2.25) - 0.6 * skew, _angle(chance / 2)), 0.19
 
 
 def _with_intercept(confidence: np.ndarray) -> np.ndarray:

@@ -128,13 +128,16 @@ def _estimate(
     checks = Checks(found.held_out.max(axis=1), found.held_out.argmax(axis=1) == y, found.suggested)
     size = found.n_blank or np.inf
     estimate = estimate_accuracy(checks.among(checked), rest, size, agreement)
+    unchecked = rest.mean(axis=0)[np.bincount(y) == 1].sum()
+    at_stake = max(0.0, estimate.accuracy - 0.5 / len(found.classes))
+    if unlike:
+        estimate = estimate.doubting(max(unlike * at_stake, remote * estimate.accuracy), 0.45)
+    elif remote > _NOTABLE_SHARE:
+        estimate = estimate.doubting(remote * estimate.accuracy, 0.15)
+    elif unchecked > _NOTABLE_SHARE:
+        estimate = estimate.doubting(0.4 * unchecked * at_stake, 0.4)
     if not checked.any():
         return estimate, "No class has two labels, so none could be checked: this is a rough guess."
-
-    unchecked = rest.mean(axis=0)[np.bincount(y) == 1].sum()
-    above_chance = max(0.0, estimate.accuracy - 0.5 / len(found.classes))
-    unspoken = max(unlike, unchecked - 2 * _NOTABLE_SHARE) * above_chance
-    estimate = estimate.doubting(max(unspoken, (remote > _NOTABLE_SHARE) * remote * estimate.accuracy))
     audited = found.audited & checked
     if audited.sum() >= _SMALLEST_AUDIT:
         audit = estimate_accuracy(checks.among(audited), rest, size, agreement)
@@ -179,13 +182,13 @@ def _notes(unlike: float, remote: float, single: list[Any]) -> list[str]:
     notes = []
     if unlike:
         notes.append(
-            "The labelled rows are unlike the rest, as when only the top of a sorted file is labelled, so the "
-            "accuracy is less certain. Label some rows from all over the table."
+            "The labelled rows are unlike the rest, as when only the top of a sorted file is labelled, so "
+            "the accuracy is less certain. Label some rows from all over the table."
         )
     if remote > _NOTABLE_SHARE:
         notes.append(
-            f"About {remote:.0%} of the unlabelled rows are unfamiliar: no labelled row is near them, and they "
-            "may belong to a class that has no label yet. Label a few of them."
+            f"About {remote:.0%} of the unlabelled rows are unfamiliar: no labelled row is near them, and "
+            "they may belong to a class that has no label yet. Label a few of them."
         )
     if single:
         names = ", ".join(repr(name) for name in single[:5]) + (" and others" if len(single) > 5 else "")
