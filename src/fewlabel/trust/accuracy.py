@@ -18,7 +18,7 @@ FOLD_LOSS = 0.006
 SUGGESTED_BIAS = 1.5
 SUGGESTED_INFLATION = 0.55
 # Errors have heavy tails: 90% lie within this many standard errors, from very many labels to none.
-REACH = (1.8, 2.6)
+REACH = (1.7, 2.6)
 
 
 class Estimate(NamedTuple):
