@@ -12,11 +12,14 @@ from fewlabel.learners.svm.spaces import MOST_ROTATED, Space, fit_space
 from fewlabel.methods.members.committee import MOST_CHECKED, Committee, Lesson
 from fewlabel.methods.members.pooling import ForestVote, MeanVote, with_extra
 from fewlabel.methods.members.recruiting import (
+    Seat,
     class_weights,
     draw_bootstraps,
+    draw_subspace,
     is_tree,
     recruit,
     seats_by_scaling,
+    wants_raw_columns,
 )
 from fewlabel.methods.members.single import TreePanel
 from fewlabel.methods.published import Check, PublishedMethod, positive, share, whole
@@ -31,6 +34,8 @@ from fewlabel.methods.rounds import (
 from fewlabel.methods.task import Outcome, Task
 
 _LABELS_PER_AXIS = 3
+_SUBSPACE = 0.6
+_OUT_OF_BAG_WEIGHT = 0.25
 
 
 class CoForestClassifier(PublishedMethod):
@@ -42,9 +47,12 @@ class CoForestClassifier(PublishedMethod):
     ----------
     estimator : classifier, list of classifiers, "svm" or "tree", optional
         The members. By default, built-in random trees. With three labels per feature or more, they may also
-        cut along the axes of the "within" scaling, unless `scaling` is set or `preprocess` is off.
+        cut along the axes of the "within" scaling, unless `scaling`, `max_features` or `preprocess` is set.
     n_estimators : int, "auto" or "2k", default="auto"
         "auto" is 100 built-in trees, or 12 members of any other kind. "2k" is two per class.
+    max_features : float or "auto", default="auto"
+        The share of the columns that each member sees. "auto" is all, but 0.6 for a classifier of the
+        user's that does not take raw columns: that stands in for the randomness of a random tree.
     threshold : float, default=0.75
         The confidence of the others that a row must exceed.
     max_adopted : float or None, default=1.0
@@ -66,7 +74,7 @@ class CoForestClassifier(PublishedMethod):
         The rows that some member adopted in each round.
     termination_condition_ : str
         "error_not_falling", "below_threshold", "no_change", "all_labeled", "max_iter",
-        "fell_back_to_labels" or "enough_labels".
+        "unlabelled rows misled" or "enough_labels".
     """
 
     SHENG: ClassVar[dict[str, Any]] = {
@@ -89,6 +97,7 @@ class CoForestClassifier(PublishedMethod):
         estimator: Any = None,
         *,
         n_estimators: int | str = "auto",
+        max_features: float | str = "auto",
         threshold: float = 0.75,
         max_adopted: float | None = 1.0,
         max_iter: int = 10,
@@ -112,6 +121,7 @@ class CoForestClassifier(PublishedMethod):
         )
         self.estimator = estimator
         self.n_estimators = n_estimators
+        self.max_features = max_features
         self.threshold = threshold
         self.max_adopted = max_adopted
         self.max_iter = max_iter
@@ -126,22 +136,33 @@ class CoForestClassifier(PublishedMethod):
         n = named.get(self.n_estimators) or int(self.n_estimators)
         if extra := self._oblique_space(task):
             task = replace(task, X=with_extra(task.X, extra))
-        teams = recruit(self, task, seats_by_scaling(self, n), task.n_classes)
+        teams = recruit(self, task, self._seats(task, n), task.n_classes)
         bags = draw_bootstraps(task.y[task.labelled], n, task.rng)
         committee = Committee(task, teams, class_weights(self.class_weight, task), bags)
         judge = committee.right if self.fall_back else None
         adopted, termination = co_train(committee, self._rule(committee), self.max_iter, judge)
-        if adopted:  # as in the paper, a taught member ends on all of L; until now the errors needed its bag
-            committee.fill_bags()
+
+        # No more errors are needed, so the labels that were out of bag can now be learnt.
+        if isinstance(self.estimator, str | None):
+            committee.change_bags(committee.taught, 1.0)
+        else:  # a user's classifier may have no randomness of its own, and keeps that of its bootstrap
+            committee.change_bags(list(range(n)), np.maximum(bags, _OUT_OF_BAG_WEIGHT))
         if trees := [panel.forest for panel in committee.panels if isinstance(panel, TreePanel)]:
             return Outcome(
                 ForestVote(join_forests(trees), extra, committee.class_weight), adopted, termination
             )
         return Outcome(MeanVote(committee.panels), adopted, termination)
 
+    def _seats(self, task: Task, n: int) -> list[Seat]:
+        if self.max_features != "auto":
+            return [(1, draw_subspace(task, float(self.max_features))) for _ in range(n)]
+        if isinstance(self.estimator, str | None) or wants_raw_columns(self):
+            return seats_by_scaling(self, n)
+        return [(1, draw_subspace(task, _SUBSPACE)) for _ in range(n)]
+
     def _oblique_space(self, task: Task) -> Space | None:
         """Let trees also cut along the axes of the scatter within classes, if the labels can show them."""
-        if not (is_tree(self) and self.preprocess and self.scaling == "auto"):
+        if not (is_tree(self) and self.preprocess and self.scaling == self.max_features == "auto"):
             return None
         if task.X.shape[1] > min(len(task.labelled) / _LABELS_PER_AXIS, MOST_ROTATED):
             return None

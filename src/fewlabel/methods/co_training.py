@@ -84,7 +84,7 @@ class CoTrainingClassifier(PublishedMethod):
         The rows adopted in each round.
     termination_condition_ : str
         "no_change", "all_labeled", "max_iter",
-        "fell_back_to_labels" or "enough_labels".
+        "unlabelled rows misled" or "enough_labels".
     """
 
     PRINTED: ClassVar[dict[str, Any]] = {

@@ -60,7 +60,7 @@ class DSBiasedSVMClassifier(PublishedMethod):
         The rows adopted in each round.
     termination_condition_ : str
         "below_threshold", "all_labeled", "max_iter",
-        "fell_back_to_labels" or "enough_labels".
+        "unlabelled rows misled" or "enough_labels".
     """
 
     _checks: ClassVar[dict[str, Check]] = {"n_estimators": whole(1), "threshold": share()}

@@ -63,7 +63,7 @@ class DSMCoForestClassifier(DSMClassifier):
         The rows adopted in each round.
     termination_condition_ : str
         "error_not_falling", "below_threshold", "all_labeled", "max_iter",
-        "fell_back_to_labels" or "enough_labels".
+        "unlabelled rows misled" or "enough_labels".
     splits_, reliability_
         As in `DSMClassifier`.
     """

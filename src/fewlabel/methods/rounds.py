@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fewlabel.methods.members.committee import Committee, Lesson
-from fewlabel.methods.task import Task
+from fewlabel.methods.task import MISLED, Task
 from fewlabel.runtime.progress import report
 
 # Why the rounds ended. The last three are scikit-learn's words.
 ERROR_NOT_FALLING = "error_not_falling"
 BELOW_THRESHOLD = "below_threshold"
-FELL_BACK = "fell_back_to_labels"
 ENOUGH_LABELS = "enough_labels"
 NO_CHANGE = "no_change"
 ALL_LABELED = "all_labeled"
@@ -55,7 +54,7 @@ def co_train(committee: Committee, rule: Rule, max_iter: int, judge: Judge | Non
         committee.teach(lessons)
     if adopted and judge and is_worse(judge(), before):
         committee.forget()
-        return [], FELL_BACK
+        return [], MISLED
     return adopted, reason
 
 

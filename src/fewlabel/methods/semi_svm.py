@@ -13,7 +13,6 @@ from fewlabel.methods.members.recruiting import class_weights
 from fewlabel.methods.members.svms import SVMTeam
 from fewlabel.methods.rounds import (
     ALL_LABELED,
-    FELL_BACK,
     NO_CHANGE,
     Rule,
     co_train,
@@ -21,7 +20,7 @@ from fewlabel.methods.rounds import (
     shared_lesson,
     weighed_lesson,
 )
-from fewlabel.methods.task import Outcome, Task
+from fewlabel.methods.task import MISLED, Outcome, Task
 from fewlabel.runtime.progress import listening
 
 # C = 1 and sigma^2 = 1.
@@ -57,7 +56,7 @@ class SemiSVMClassifier(GASVMClassifier):
         The rows adopted in each round.
     termination_condition_ : str
         "no_change", "all_labeled", "max_iter",
-        "fell_back_to_labels" or "enough_labels".
+        "unlabelled rows misled" or "enough_labels".
     """
 
     PRINTED: ClassVar[dict[str, Any]] = {"scaling": "minmax", "adopted_weight": None, "fall_back": False}
@@ -107,7 +106,7 @@ class SemiSVMClassifier(GASVMClassifier):
         best = int(tuned_score >= plain_score)
         if adopted and self.fall_back and is_worse(right[best], right_alone[1]):
             committee.forget()
-            best, adopted, termination = 1, [], FELL_BACK
+            best, adopted, termination = 1, [], MISLED
         details["chosen_"] = ("svm", "ga-svm")[best]
         return Outcome(MeanVote([committee.panels[best]]), adopted, termination, details)
 

@@ -50,7 +50,7 @@ class TriTrainingClassifier(PublishedMethod):
         The rows that some member adopted in each round.
     termination_condition_ : str
         "error_not_falling", "no_change", "all_labeled", "max_iter",
-        "fell_back_to_labels" or "enough_labels".
+        "unlabelled rows misled" or "enough_labels".
     """
 
     SHENG: ClassVar[dict[str, Any]] = {

@@ -11,11 +11,6 @@ _BLOCK_CELLS = 1 << 17
 _STEPS_PER_ROW = 200
 
 
-def rbf(rows: np.ndarray, points: np.ndarray, gamma: float) -> np.ndarray:
-    """Return the float32 kernel of `rows` against `points`, by one matrix product."""
-    return _exponential(_as_rows(rows) @ _as_points(points, gamma))
-
-
 def gram_matrix(X: np.ndarray, gamma: float) -> np.ndarray:
     """Return the kernel of the rows against themselves, block by block while each is in the CPU's cache."""
     rows, points = _as_rows(X), _as_points(X, gamma)

@@ -91,10 +91,14 @@ class Committee:
         fits = thread_map(partial(self._fit, cross_fit=True), range(len(self.teams)), threads_for(self.task))
         return self._decide(_held_out(fits)) == self.task.y[self.checked]
 
-    def fill_bags(self) -> None:
-        """Refit the members that have a lesson on every given label, so that none is out of their bags."""
-        self.bags[list(self._lessons)] = 1
-        self.teach(self._lessons)
+    @property
+    def taught(self) -> list[int]:
+        return list(self._lessons)
+
+    def change_bags(self, members: list[int], bags: np.ndarray | float) -> None:
+        """Refit these members with other weights on the given labels."""
+        self.bags[members] = bags
+        self._refit(np.unique(self._team_of[members]).tolist())
 
     def forget(self) -> None:
         """Go back to the members that knew only the given labels."""
