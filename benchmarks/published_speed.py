@@ -36,11 +36,19 @@ def race(
     name: str, make: Callable[[int], Any], peer: Callable[[Split], Any], splits: list[Split]
 ) -> dict[str, Any]:
     measure(make(0), splits[0])  # loads the compiled kernels
-    own = pd.DataFrame(measure(make(0), split) for split in splits)
-    theirs = pd.DataFrame(measure(peer(split), split) for split in splits)
+    pairs = []
+    for split in splits:
+        try:
+            result = measure(peer(split), split)
+        except ValueError as error:  # sslearn's CoForest fails when it draws no rows
+            print(f"{name}: a split is left out, since the peer failed: {error}", file=sys.stderr)
+        else:
+            pairs.append((measure(make(0), split), result))
+    own, theirs = (pd.DataFrame(side) for side in zip(*pairs, strict=True))
     ratios = theirs.seconds / own.seconds
     return {
         "Method and peer": name,
+        "Splits": f"{len(pairs)} of {len(splits)}",
         "Times faster": round(gmean(ratios), 1),
         "Least": round(ratios.min(), 1),
         "Accuracy": round(own.accuracy.mean(), 3),
