@@ -11,7 +11,7 @@ import pandas as pd
 from cleanlab.filter import find_label_issues
 from few_labels import Draw, draws, peer_features, run_sections
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.neighbors import NearestNeighbors
 
 from fewlabel.methods.registry import METHODS, estimator_class
@@ -84,7 +84,7 @@ def suspects(arguments: Namespace) -> pd.DataFrame:
         noisy = draw.truth.copy()
         noisy[labelled[flipped]] = (noisy[labelled[flipped]] + rng.integers(1, k, flipped.sum())) % k
         y, X = noisy[labelled], peer_features(draw.X)[labelled]
-        forest, folds = ExtraTreesClassifier(random_state=0), KFold(5, shuffle=True, random_state=0)
+        forest, folds = ExtraTreesClassifier(random_state=0), StratifiedKFold(5, shuffle=True, random_state=0)
         proba = cross_val_predict(forest, X, y, cv=folds, method="predict_proba")
         found = {
             "`suspect_label`": draw._replace(truth=noisy).fit().assessment_.suspect,

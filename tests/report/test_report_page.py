@@ -77,12 +77,10 @@ def test_every_method_gets_a_verdict_on_the_unlabelled_rows(method):
 
 def test_unlabelled_rows_that_trace_the_classes_are_found_to_help():
     rng = np.random.default_rng(0)
-    truth = np.arange(1_200) % 12
-    angle = rng.uniform(0, 2 * np.pi, 1_200)
-    rings = np.column_stack(
-        [np.cos(angle) + 1.2 * (truth // 3), np.sin(angle), truth % 3 / 3 + truth // 3 % 2]
-    )
-    run = make_run(pl.DataFrame(rings), np.where(np.arange(1_200) < 48, truth, None))
+    truth = np.arange(2_400) % 8
+    angle = 2 * np.pi * rng.permutation(2_400) / 2_400
+    rings = (truth[:, None] + 3) * np.column_stack([np.cos(angle), np.sin(angle)])
+    run = make_run(pl.DataFrame(rings), np.where(np.arange(2_400) < 32, truth, None))
     effect = weigh_unlabelled(run, given_codes(run))
     assert effect.verdict == "helped" and effect.right_with > effect.right_without
     assert f"got {effect.right_with} right with" in words(render_report(run))

@@ -6,6 +6,9 @@ times longer than the labelling itself.
 
 import numpy as np
 
+from fewlabel.learners.neighbours import nearest
+from fewlabel.learners.views import fit_view
+
 NEIGHBOURS = 8
 ROUNDS = 150
 DIMENSIONS = 40
@@ -13,9 +16,12 @@ DIMENSIONS = 40
 
 def lay_out(features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Return a position in the unit square for each of two to a few thousand rows."""
-    components = _principal_components(features, rng)
+    components = fit_view("principal", features, np.ones(features.shape[1], bool), DIMENSIONS).transform(
+        features
+    )
+    components = np.pad(components, ((0, 0), (0, max(0, 2 - components.shape[1]))))
     count = len(components)
-    near = _nearest(components).T
+    near = nearest(components, components, NEIGHBOURS + 1)[0][:, 1:].T
     # A point is a complex number, which halves the array operations.
     start = components[:, 0] + 1j * components[:, 1]
     jitter = rng.normal(size=count) + 1j * rng.normal(size=count)
@@ -30,23 +36,6 @@ def lay_out(features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         points += step * (0.3 * (pull.sum(axis=0) - pulled) + 4 * push.sum(axis=0))
     plane = np.column_stack([points.real, points.imag]).astype(float)
     return (plane - plane.min(axis=0)) / np.maximum(np.ptp(plane, axis=0), 1e-9)
-
-
-def _principal_components(features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Return the rows' scores on the leading components, two at least, by a randomised range finder."""
-    centred = (features - features.mean(axis=0)).astype(np.float32)
-    if centred.shape[1] > DIMENSIONS:
-        sketch = centred @ rng.standard_normal((centred.shape[1], DIMENSIONS), dtype=np.float32)
-        centred = centred @ np.linalg.qr(centred.T @ sketch)[0]
-    scores = centred @ np.linalg.eigh(centred.T @ centred)[1][:, ::-1]
-    return np.pad(scores, ((0, 0), (0, max(0, 2 - scores.shape[1]))))
-
-
-def _nearest(rows: np.ndarray) -> np.ndarray:
-    distances = (rows**2).sum(axis=1) - 2 * rows @ rows.T
-    np.fill_diagonal(distances, np.inf)
-    wanted = min(NEIGHBOURS, len(rows) - 1)
-    return np.argpartition(distances, wanted - 1, axis=1)[:, :wanted]
 
 
 def _squared(gap: np.ndarray) -> np.ndarray:

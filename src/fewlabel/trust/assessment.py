@@ -12,8 +12,8 @@ from fewlabel.trust.guard import Guard, conflict_with_neighbours
 from fewlabel.trust.resemblance import unlike_share
 from fewlabel.trust.terrain import survey
 
-# A label looks wrong if, when hidden, it got less than this share of the first choice's probability.
-SUSPECT = 0.35
+# A label looks wrong if, when hidden, it got less than this share of the other classes' mean probability.
+SUSPECT = 0.5
 # Smaller shares of unfamiliar rows are usual, and the interval allows for them already.
 _NOTABLE_SHARE = 0.08
 _SMALLEST_AUDIT = 10
@@ -175,7 +175,8 @@ def _looks_wrong(held_out: np.ndarray, y: np.ndarray, checked: np.ndarray) -> np
         held_out = match_accuracy(held_out[checked], (right[checked].sum() + 1) / (checked.sum() + 2)).apply(
             held_out
         )
-    return held_out[np.arange(len(y)), y] < SUSPECT * held_out.max(axis=1)
+    own = held_out[np.arange(len(y)), y]
+    return own < SUSPECT * (1 - own) / (held_out.shape[1] - 1)
 
 
 def _notes(unlike: float, remote: float, single: list[Any]) -> list[str]:
