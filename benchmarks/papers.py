@@ -141,6 +141,7 @@ def main() -> None:
     arguments, runs = read_arguments(__doc__, repeats=100)
     folder, repeats = arguments.data / "papers", arguments.repeats
     published = pd.read_csv(Path(__file__).with_name("sheng2018_table2.csv"))
+    measure(ours(fl.DSMCoForestClassifier, **PRINTED)(0), generated_split(3, 0))  # loads the compiled kernels
     few = min(repeats, 20)
     by_members = [(k, {"n_estimators": n}) for k in (3, 4, 5, 6) for n in (3, 6, 9, 12, 18, 24)]
     by_threshold = [(4, {"n_estimators": 10, "threshold": t}) for t in THRESHOLDS]
