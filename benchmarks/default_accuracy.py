@@ -18,6 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 from protocols import load, measure, ours, sheng_split
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
 from sklearn.svm import SVC
 
@@ -30,9 +31,7 @@ LABELS_ONLY: dict[str, Callable[[int], Any]] = {
     "SVC": lambda seed: SVC(C=10),
 }
 SEMI_SUPERVISED: dict[str, Callable[[int], Any]] = {
-    "Self-training, extra trees": lambda seed: SelfTrainingClassifier(
-        ExtraTreesClassifier(random_state=seed)
-    ),
+    "Self-training, logistic": lambda seed: SelfTrainingClassifier(LogisticRegression(max_iter=300)),
     "Label spreading": lambda seed: LabelSpreading("knn", n_neighbors=10, alpha=0.8),
 }
 LARGE_TABLES = ("dev/adult", "large/fars", "large/skin")
@@ -71,8 +70,8 @@ def _draw_curve(means: pd.DataFrame, path: Path) -> None:
 
 
 def parts(arguments: Namespace) -> pd.DataFrame:
-    """Points gained or lost with each change, over 8 draws, with standard errors across the tables"""
-    sample = list(draws(arguments.data, seeds=range(8)))
+    """Points gained or lost with each change, over 6 draws, with standard errors across the tables"""
+    sample = list(draws(arguments.data, seeds=range(6)))
     index = pd.MultiIndex.from_tuples([(draw.per_class, draw.name) for draw in sample])
 
     def accuracies(change: Any, options: Callable[[Draw], dict] = lambda draw: {}) -> pd.Series:

@@ -1,10 +1,12 @@
 """The default method's own rules."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
 from scipy.special import log_softmax
-from sklearn.datasets import load_digits, make_classification
+from sklearn.datasets import load_digits, make_circles, make_classification, make_moons
 from sklearn.ensemble import ExtraTreesClassifier
 
 from fewlabel import FewLabelClassifier, InputError
@@ -38,6 +40,22 @@ def test_unlabelled_digits_help_and_new_rows_gain_as_much():
     assert model.unlabeled_helped_ and sum(model.member_weights_.values()) == pytest.approx(1)
     assert model.score(X[30:1200], truth[30:1200]) > forest.score(X[30:1200], truth[30:1200]) + 0.08
     assert model.score(X[1200:], truth[1200:]) > forest.score(X[1200:], truth[1200:]) + 0.08
+
+
+@pytest.mark.parametrize("per_class", [1, 4])
+@pytest.mark.parametrize("make", [make_moons, partial(make_circles, factor=0.5)])
+def test_classes_that_only_gaps_part_are_followed_from_any_label(make, per_class):
+    X, truth = make(800, noise=0.06, random_state=0)
+    given = np.concatenate([np.flatnonzero(truth == code)[:per_class] for code in (0, 1)])
+    model = fit(X[:600], np.where(np.isin(np.arange(600), given), truth[:600], -1))
+    assert model.member_weights_["islands"] > 0.5 and model.score(X, truth) > 0.98
+
+
+def test_islands_that_hold_several_classes_are_not_followed():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.choice([-9, 9], 600) + rng.normal(size=600), rng.normal(size=600)])
+    model = fit(X, np.where(np.arange(600) < 16, X[:, 1] > 0, None))
+    assert "islands" not in model.member_weights_ and model.score(X, X[:, 1] > 0) > 0.85
 
 
 @pytest.mark.parametrize("name", [*default_members.SUPERVISED, *default_members.REFINING])

@@ -2,11 +2,16 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
 
 from fewlabel.learners.neighbours import nearest
 from fewlabel.runtime.state import stored
 
 NEIGHBOURS = 10
+# Islands must hold this share of the rows, and cut under this share of the links that random labels would.
+_REACHED = 0.9
+_GAP = 0.004
+_SMALLEST_SPLIT = 0.15
 
 
 @stored("anchored")
@@ -53,6 +58,25 @@ def diffuse(graph: sparse.csr_array, sources: np.ndarray, alpha: float) -> np.nd
         after += before
         before, now = now, after
     return now
+
+
+def follow_islands(X: np.ndarray, graph: sparse.csr_array, codes: np.ndarray) -> np.ndarray | None:
+    """Give each row the label that it reaches by the shortest steps, if only gaps then part the classes.
+
+    Return None if the borders run through dense regions instead. A row that reaches no label gets -1.
+    """
+    links = graph.tocoo()
+    steps = X[links.row] - X[links.col]
+    # At the fourth power of its length, one long step costs more than a great many short ones.
+    costs = np.einsum("ij,ij->i", steps, steps).astype(np.float64) ** 2 + 1e-30
+    lengths = sparse.csr_array((costs, (links.row, links.col)), graph.shape)
+    source = dijkstra(lengths, indices=np.flatnonzero(codes >= 0), min_only=True, return_predecessors=True)[2]
+    if np.mean(source >= 0) < _REACHED:
+        return None
+    labels = np.where(source >= 0, codes[np.maximum(source, 0)], -1)
+    cut = np.average(labels[links.row] != labels[links.col], weights=links.data)
+    by_chance = 1 - ((np.bincount(labels[source >= 0]) / np.sum(source >= 0)) ** 2).sum()
+    return labels if cut < _GAP * by_chance and by_chance > _SMALLEST_SPLIT else None
 
 
 def _weigh(positions: np.ndarray, distances: np.ndarray, width: int) -> sparse.csr_array:

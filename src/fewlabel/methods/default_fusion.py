@@ -27,6 +27,7 @@ PRIOR_WEIGHTS = {
     "learnt kernel": 2.0,
     "linear mixture": 2.0,
     "quadratic mixture": 3.0,
+    "islands": 45.0,  # it is there only if gaps part the classes, which is seldom chance
 }
 # A member with a smaller share of the weight is not worth its time.
 NEGLIGIBLE = 0.02

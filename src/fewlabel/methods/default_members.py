@@ -14,7 +14,7 @@ import numpy as np
 from fewlabel.learners.folds import Folds
 from fewlabel.learners.forest import Forest, grow_forest
 from fewlabel.learners.gaussians import Cloud, Discriminant, normalise
-from fewlabel.learners.graph import Anchored, average, diffuse, neighbour_graph
+from fewlabel.learners.graph import Anchored, average, diffuse, follow_islands, neighbour_graph
 from fewlabel.learners.metrics import class_axes, local_axes, whitening
 from fewlabel.learners.ridge import fit_ridge
 from fewlabel.learners.views import principal_axes
@@ -113,7 +113,7 @@ SUPERVISED: dict[str, Callable[[Sample, np.random.Generator], Fitted]] = {
 
 
 def graph_members(sample: Sample, rng: np.random.Generator) -> dict[str, Fitted]:
-    """The two share their anchors, so a new row looks for its neighbours once."""
+    """They share their anchors, so a new row looks for its neighbours once."""
     folds = sample.folds
     axes = local_axes(sample.components[:, :GRAPH_AXES])
     anchors = sample.components[:, :GRAPH_AXES] @ axes
@@ -130,6 +130,11 @@ def graph_members(sample: Sample, rng: np.random.Generator) -> dict[str, Fitted]
         "graph diffusion": np.arcsinh(3 * heat / (heat[folds.codes < 0].std() + 1e-9)),
         "smoothed kernel": fit_ridge(average(graph, anchors), folds, rng)[1],
     }
+    if follow_islands(anchors, graph, folds.codes) is not None:
+        scores["islands"] = np.zeros_like(heat)
+        for version in range(folds.n_versions):
+            if (labels := follow_islands(anchors, graph, folds.only(version).codes)) is not None:
+                scores["islands"][:, version] = average(graph, labels[:, None] == np.arange(folds.n_classes))
     axes = sample.axes[:, :GRAPH_AXES] @ axes
     return {name: Fitted(Anchored(anchors, table[:, -1]), table, axes) for name, table in scores.items()}
 
