@@ -49,8 +49,8 @@ def intervals(arguments: Namespace) -> pd.DataFrame:
 
 
 def published(arguments: Namespace) -> pd.DataFrame:
-    """The published methods after `fit_assessed`, on tables of up to 8 classes, in per cent"""
-    sample = [draw for draw in draws(arguments.data, seeds=(0, 1)) if draw.truth.max() < 8]
+    """The published methods after `fit_assessed`, on tables of up to 6 classes, in per cent"""
+    sample = [draw for draw in draws(arguments.data, seeds=(0, 1)) if draw.truth.max() < 6]
     runs = []
     for method in list(METHODS)[1:]:
         for draw in sample:

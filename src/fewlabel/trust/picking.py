@@ -29,7 +29,9 @@ def pick_rows(
     need = np.ones(len(X))
     if proba is not None:
         points = np.hstack([points, CLASS_DISTANCE * proba], dtype=np.float32)
-        need = np.where(unfamiliar, 1, doubt(proba) + 1e-3)
+        # The more labels there are, the more the model's doubt can be believed, beside mere coverage.
+        focus = np.clip(given.sum() / proba.shape[1] / 4, 1, 3)
+        need = np.where(unfamiliar, 1, doubt(proba) ** focus + 1e-3)
     free = np.flatnonzero(~given)
     centres, cell = k_means(points[free], count, rng, weights=need[free], fixed=points[given])
     # The row nearest to a centre is a bland one, unlike the rest of its class if there are many columns. So
