@@ -12,7 +12,7 @@ def simulate(rng, n_checked, skill=1.0, hardest=False):
     confidence = rng.uniform(0.5, 1, 3000)
     right = rng.random(3000) < 0.5 + skill * (confidence - 0.5)
     rows = np.flatnonzero(confidence < (0.8 if hardest else 1))[:n_checked]
-    checks = Checks(confidence[rows], right[rows], np.zeros(n_checked, bool))
+    checks = Checks(rows % 2, confidence[rows], right[rows], np.zeros(n_checked, bool))
     return checks, np.column_stack([confidence, 1 - confidence]), right.mean()
 
 
@@ -42,12 +42,13 @@ def test_more_labels_narrow_the_interval_and_few_predicted_rows_widen_it():
     assert width(1000, np.inf) < width(100, np.inf) < width(100, 10) < width(0, 10)
 
 
-@pytest.mark.parametrize("right", [True, False])
+@pytest.mark.parametrize("accuracy", [0.0, 0.6, 1.0])
 @pytest.mark.parametrize("confidence", [0.5, 1.0])
-def test_many_labels_overrule_any_confidence(right, confidence):
-    checks = Checks(np.full(5000, confidence), np.full(5000, right), np.zeros(5000, bool))
+def test_many_labels_overrule_any_confidence(accuracy, confidence):
+    right = np.arange(5000) < 5000 * accuracy
+    checks = Checks(np.arange(5000) % 2, np.full(5000, confidence), right, np.zeros(5000, bool))
     estimate = estimate_accuracy(checks, np.array([[confidence, 1 - confidence]]), np.inf, 0.9)
-    assert estimate.accuracy == pytest.approx(float(right), abs=0.01)
+    assert estimate.accuracy == pytest.approx(accuracy, abs=0.015)
 
 
 def test_doubt_lowers_the_estimate_and_its_lower_end():

@@ -50,6 +50,12 @@ def test_an_audit_overrules_labels_that_were_put_on_obvious_rows():
     assert "audited" in model.assessment_.basis
 
 
+def test_columns_that_say_nothing_are_not_taken_for_skill():
+    fits = [fit(*table(400, distance=0, classes=2, seed=seed), np.arange(400) < 40) for seed in range(12)]
+    assert np.mean([model.accuracy_interval_[0] <= 0.5 for model in fits]) > 0.8
+    assert np.mean([model.estimated_accuracy_ for model in fits]) < 0.6
+
+
 def test_suggested_labels_count_for_less_than_random_ones():
     X, truth = table(distance=2)
     given = np.arange(900) < 60

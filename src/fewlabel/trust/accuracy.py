@@ -7,7 +7,7 @@ The constants were fitted to runs on public and generated tables; docs/trust.md 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, ndtr
 
 # Folds share most of their labels, so their errors are more alike than those of independent rows.
 FOLD_INFLATION = 1.35
@@ -18,7 +18,11 @@ FOLD_LOSS = 0.006
 SUGGESTED_BIAS = 1.5
 SUGGESTED_INFLATION = 0.55
 # Errors have heavy tails: 90% lie within this many standard errors, from very many labels to none.
-REACH = (1.7, 2.6)
+REACH = (1.7, 2.5)
+# The chance, beforehand, that the columns say nothing about the classes.
+NO_SIGNAL = 0.2
+_Z = 1.645  # a normal distribution's own reach
+_ANGLES = np.linspace(0, np.pi / 2, 1_000)
 
 
 class Estimate(NamedTuple):
@@ -33,8 +37,9 @@ class Estimate(NamedTuple):
 
 
 class Checks(NamedTuple):
-    """Hidden labels: each prediction's confidence, whether it was right, and whether it was suggested."""
+    """Hidden labels, with each prediction's confidence, whether it was right, and how the row was picked."""
 
+    label: np.ndarray
     confidence: np.ndarray
     right: np.ndarray
     suggested: np.ndarray
@@ -57,8 +62,27 @@ def estimate_accuracy(checks: Checks, proba: np.ndarray, n_rows: float, agreemen
     lean = error**2 / (error**2 + spread**2)
     angle += lean * (expected - angle)
     reach = np.interp(lean, (0, 1), REACH) * np.sqrt(lean * spread**2 + FOLD_LOSS**2 + 1 / (4 * n_rows))
-    angles = np.clip([angle, angle - reach, angle + reach], [0.05, 0, 0.05], [1.55, 1.5, np.pi / 2])
+
+    # The other possibility is that the columns say nothing, and the model is right only by luck.
+    luck, doubt = _luck(checks, proba, expected, spread)
+    luck_reach = REACH[0] * np.sqrt(0.02**2 + 1 / (4 * n_rows))
+    below = ndtr(_Z * (_ANGLES[:, None] - [angle, luck]) / [reach, luck_reach]) @ [1 - doubt, doubt]
+    low, high = np.interp([0.05, 0.95], below, _ANGLES)
+    angle = np.clip(angle + doubt * (luck - angle), low, high)
+    angles = np.clip([angle, low, high], [0.05, 0, 0.05], [1.55, 1.5, np.pi / 2])
     return Estimate(*(np.sin(angles) ** 2).tolist())
+
+
+def _luck(checks: Checks, proba: np.ndarray, expected: float, spread: float) -> tuple[float, float]:
+    """Return the angle that luck alone would give, and the chance that there is no more to it."""
+    fair = checks.among(~checks.suggested)
+    if len(fair.right) == 0:
+        return _angle(1 / proba.shape[1]), 0.0
+    predicted = np.bincount(proba.argmax(axis=1), minlength=proba.shape[1]) / len(proba)
+    luck, seen = _angle(predicted[fair.label].mean()), _angle(fair.right.mean())
+    variances = FOLD_INFLATION**2 / (4 * len(fair.right)) + np.array([0, spread**2])
+    fits = -((seen - np.array([luck, expected])) ** 2 / variances + np.log(variances)) / 2
+    return luck, float(expit(logit(NO_SIGNAL) + fits[0] - fits[1]))
 
 
 def _carry_over(checks: Checks, confidence: np.ndarray, trusted: bool) -> tuple[float, float]:

@@ -125,7 +125,7 @@ def _estimate(
     agreement = None
     if found.unlike_members and found.conflict is not None and found.n_blank:
         agreement = 1 - float(found.conflict[~given].mean())
-    checks = Checks(found.held_out.max(axis=1), found.held_out.argmax(axis=1) == y, found.suggested)
+    checks = Checks(y, found.held_out.max(axis=1), found.held_out.argmax(axis=1) == y, found.suggested)
     size = found.n_blank or np.inf
     estimate = estimate_accuracy(checks.among(checked), rest, size, agreement)
     unchecked = rest.mean(axis=0)[np.bincount(y) == 1].sum()
