@@ -20,7 +20,7 @@ def draw_table(scores: pd.DataFrame, published: pd.DataFrame, path: Path) -> Non
         for setting, runs in own[own.set == name].groupby("setting"):
             _curve(axes, runs, "share", "accuracy", label=setting, color=COLOURS[setting])
         axes.set(title=name, xticks=cells.share, xticklabels=cells.share.map("{:.0%}".format))
-    figure.axes[0].legend(frameon=False)
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     figure.supxlabel("Share of the training rows that is labelled")
     figure.supylabel("Accuracy of DSM-Co-Forest")
     figure.savefig(path, dpi=90)
@@ -46,7 +46,7 @@ def draw_members(scores: pd.DataFrame, path: Path) -> None:
 
 def draw_threshold(scores: pd.DataFrame, path: Path) -> None:
     figure = Figure((9, 3.2), layout="constrained")
-    names = {"accuracy": "Accuracy", "unused": "Share of unlabelled rows not adopted"}
+    names = {"accuracy": "Accuracy", "unused": "Unused share of unlabelled rows"}
     for axes, (column, name) in zip(figure.subplots(1, 2), names.items(), strict=True):
         for setting, runs in scores.groupby("setting"):
             _curve(axes, runs, "threshold", column, label=setting, color=COLOURS[setting])
