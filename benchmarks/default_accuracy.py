@@ -90,8 +90,8 @@ def parts(arguments: Namespace) -> pd.DataFrame:
     changes = {
         "Without the unlabelled rows' members": patch.object(default, "MIN_BLANKS", np.inf),
         "Without both forests": without("random forest", "extra trees"),
-        "Without both kernels": without("kernel", "whitened kernel"),
-        "Without both graph members": without("graph diffusion", "smoothed kernel"),
+        "Without the kernel": without("kernel"),
+        "Without the graph": without("graph diffusion", "islands"),
         **{f"Without the {name}": without(name) for name in default_members.REFINING},
         "With the prior weights, not learnt ones": patch("fewlabel.methods.default_fusion.SHRINKAGE", 1e4),
         "Without estimated class shares": patch("fewlabel.methods.class_shares.FADE", 1e-6),

@@ -81,17 +81,20 @@ def test_random_labels_are_not_predicted_when_hidden():
     assert np.mean(right) < 0.4
 
 
-def test_the_weights_are_the_optimum_that_scipy_finds():
-    rng = np.random.default_rng(0)
-    y, expected = rng.integers(3, size=80), np.array([0.4, 0.2, 0.2, 0.2])
-    held_out = rng.normal(size=(4, 80, 3)) + np.array([1.5, 0.5, 0, -1])[:, None, None] * np.eye(3)[y]
+@pytest.mark.parametrize("seed", range(12))
+def test_the_weights_are_the_optimum_that_scipy_finds(seed):
+    rng = np.random.default_rng(seed)
+    k, size = rng.choice([2, 12]), rng.choice([4, 9])
+    y, expected = rng.integers(k, size=80), rng.dirichlet(np.full(size, 5))
+    shared = rng.normal(size=(80, k)) + rng.uniform(0, 3) * np.eye(k)[y]  # members err alike
+    held_out = shared + rng.normal(size=(size, 80, k)) * rng.uniform(0.1, 0.8, (size, 1, 1))
 
     def loss(weights):
         fit = -log_softmax(np.tensordot(weights, held_out, 1), axis=1)[np.arange(80), y].sum()
         lean = ((weights - weights.sum() * expected) ** 2).sum()
         return fit + default_fusion.SHRINKAGE * lean + (weights.sum() - default_fusion.TOTAL_WEIGHT) ** 2 / 2
 
-    best = minimize(loss, expected, bounds=[(0, None)] * 4, tol=1e-12).x
+    best = minimize(loss, expected, bounds=[(0, None)] * size, tol=1e-12).x
     padded, counted = np.hstack([held_out, -held_out]), np.arange(160)[None] < 80
     weights = default_fusion.fit_weights(padded, np.tile(y, 2), counted, expected)
     np.testing.assert_allclose(weights[0], best, atol=0.02)

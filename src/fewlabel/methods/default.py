@@ -115,7 +115,7 @@ class FewLabelClassifier(BaseFewLabel):
         termination = "supervised"
         if semi_supervised:
             report("Learning from the unlabelled rows")
-            members |= default_members.graph_members(sample, task.rng)
+            members |= default_members.graph_members(sample)
             first = fuse(members, folds)
             offset = 0 if stated is None else _shares_and_offset(first, folds, stated)[1]
             guesses = np.ascontiguousarray(normalise(first.scores + offset))

@@ -19,7 +19,9 @@ from fewlabel.runtime.state import stored
 
 # The sum of the weights, and how strongly they are drawn to their prior shares, when labels are few.
 TOTAL_WEIGHT = 2.0
-SHRINKAGE = 1.0
+SHRINKAGE = 1.5
+# Below this sum the class shares alone would decide, on the word of a few unlucky labels.
+LEAST_WEIGHT = 0.8
 # What a member is expected to be worth before any label is checked. The others count 1.
 PRIOR_WEIGHTS = {
     "random forest": 2.0,
@@ -93,7 +95,9 @@ def fuse(members: dict[str, Fitted], folds: Folds) -> Fusion:
     checked = checked[:: 1 + len(checked) * folds.n_classes // _MAX_CELLS]
     held_out = np.stack([folds.held_out(table)[checked] for table in tables]) / spreads[:, None, None]
     expected = np.array([PRIOR_WEIGHTS.get(name, 1.0) for name in members])
-    weights = fit_weights(held_out, folds.y[checked], folds.shown[checked].T, expected / expected.sum())
+    expected /= expected.sum()
+    weights = fit_weights(held_out, folds.y[checked], folds.shown[checked].T, expected)
+    weights += np.maximum(0, LEAST_WEIGHT - weights.sum(axis=1, keepdims=True)) * expected
     weights[weights < NEGLIGIBLE * weights.sum(axis=1, keepdims=True)] = 0
     factors = (weights / spreads).astype(np.float32)
     scores = np.zeros_like(tables[0])
@@ -116,9 +120,12 @@ def fit_weights(held_out: np.ndarray, y: np.ndarray, counted: np.ndarray, expect
     products = (flat[:, None] * flat).reshape(size**2, -1)
     lean = identity - expected[:, None]
     penalty = 2 * SHRINKAGE * lean.T @ lean + 1
-    weights = np.tile(expected, (len(counted), 1))
-    for _ in range(30):
+    best = weights = np.tile(expected, (len(counted), 1))
+    least, step = np.full(len(counted), np.inf), np.zeros_like(best)
+    for _ in range(60):
         proba = normalise((weights.astype(np.float32) @ flat).reshape(len(counted), *margins.shape[1:]))
+        loss = ((weights @ penalty / 2 - TOTAL_WEIGHT) * weights).sum(axis=1)
+        loss -= (np.log(proba[:, np.arange(len(y)), y], dtype=np.float64) * counted).sum(axis=1)
         proba *= counted[:, :, None]
         means = np.einsum("vrc,mrc->vmr", proba, margins)
         slope = means.sum(axis=2) + weights @ penalty - TOTAL_WEIGHT
@@ -126,12 +133,15 @@ def fit_weights(held_out: np.ndarray, y: np.ndarray, counted: np.ndarray, expect
         curvature -= means @ means.transpose(0, 2, 1)
         free = (weights > _SMALLEST) | (slope < 0)
         curvature = np.where(free[:, None] & free[:, :, None], curvature, identity)
-        step = np.linalg.solve(curvature, (slope * free)[:, :, None])[:, :, 0]
-        step /= np.maximum(1, np.abs(step).max(axis=1, keepdims=True))
-        weights, before = np.maximum(weights - step, _SMALLEST), weights
-        if np.abs(weights - before).max() < 0.01:
+        newton = np.linalg.solve(curvature, (slope * free)[:, :, None])[:, :, 0]
+        # A step that made things worse is taken back and shortened.
+        better = (loss < least)[:, None]
+        best, least = np.where(better, weights, best), np.minimum(loss, least)
+        step = np.where(better, newton / np.maximum(1, np.abs(newton).max(axis=1, keepdims=True)), step / 3)
+        if np.abs(step).max() < 0.005:
             break
-    return weights
+        weights = np.maximum(best - step, _SMALLEST)
+    return best
 
 
 def call_witnesses(fusion: Fusion, members: dict[str, Fitted]) -> list[Witness]:

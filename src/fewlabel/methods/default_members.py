@@ -64,11 +64,7 @@ class Sample:
 
 
 def kernel(sample: Sample, rng: np.random.Generator) -> Fitted:
-    return Fitted(*fit_ridge(sample.X, sample.folds, rng))
-
-
-def whitened_kernel(sample: Sample, rng: np.random.Generator) -> Fitted:
-    """Gives small directions the same say as large ones."""
+    """Kernel ridge on whitened rows, in which small directions have the same say as large ones."""
     axes = whitening(np.diag(sample.variances), 0.1)
     return Fitted(*fit_ridge(sample.components @ axes, sample.folds, rng), sample.axes @ axes)
 
@@ -105,14 +101,13 @@ SUPERVISED: dict[str, Callable[[Sample, np.random.Generator], Fitted]] = {
     "random forest": partial(forest, best_splits=True),
     "extra trees": partial(forest, best_splits=False),
     "kernel": kernel,
-    "whitened kernel": whitened_kernel,
 }
 
 
 # ---- Members that follow the graph of nearest neighbours ----
 
 
-def graph_members(sample: Sample, rng: np.random.Generator) -> dict[str, Fitted]:
+def graph_members(sample: Sample) -> dict[str, Fitted]:
     """They share their anchors, so a new row looks for its neighbours once."""
     folds = sample.folds
     axes = local_axes(sample.components[:, :GRAPH_AXES])
@@ -126,10 +121,7 @@ def graph_members(sample: Sample, rng: np.random.Generator) -> dict[str, Fitted]
     heat = (scale * diffuse(graph, scale * sources.reshape(len(anchors), -1), 0.98)).reshape(sources.shape)
     heat -= heat.mean(axis=0)
 
-    scores = {
-        "graph diffusion": np.arcsinh(3 * heat / (heat[folds.codes < 0].std() + 1e-9)),
-        "smoothed kernel": fit_ridge(average(graph, anchors), folds, rng)[1],
-    }
+    scores = {"graph diffusion": np.arcsinh(3 * heat / (heat[folds.codes < 0].std() + 1e-9))}
     if follow_islands(anchors, graph, folds.codes) is not None:
         scores["islands"] = np.zeros_like(heat)
         for version in range(folds.n_versions):
