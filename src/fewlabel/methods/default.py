@@ -115,7 +115,7 @@ class FewLabelClassifier(BaseFewLabel):
         termination = "supervised"
         if semi_supervised:
             report("Learning from the unlabelled rows")
-            members |= default_members.graph_members(sample)
+            members |= default_members.graph_members(sample, task.rng)
             first = fuse(members, folds)
             offset = 0 if stated is None else _shares_and_offset(first, folds, stated)[1]
             guesses = np.ascontiguousarray(normalise(first.scores + offset))
@@ -161,7 +161,10 @@ def _misleads(fusion: Fusion, alone: Fusion, folds: Folds) -> bool:
 def _shares_and_offset(
     fusion: Fusion, folds: Folds, stated: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    shares = estimate_shares(fusion.scores, folds)
+    scores, shares = fusion.scores[:, -1], estimate_shares(fusion.scores, folds)
     if stated is not None:
         shares = complete_shares(stated, shares)
-    return shares, match_shares(fusion.scores[:, -1], shares)
+        return shares, match_shares(scores, shares)
+    # The estimate counts labelled rows too, and says little about the others if they are a large part.
+    offset = match_shares(scores, shares) * np.float32(np.mean(folds.codes < 0) ** 2)
+    return normalise(scores + offset).mean(axis=0), offset

@@ -19,9 +19,7 @@ from fewlabel.runtime.state import stored
 
 # The sum of the weights, and how strongly they are drawn to their prior shares, when labels are few.
 TOTAL_WEIGHT = 2.0
-SHRINKAGE = 1.5
-# Below this sum the class shares alone would decide, on the word of a few unlucky labels.
-LEAST_WEIGHT = 0.8
+SHRINKAGE = 3.0
 # What a member is expected to be worth before any label is checked. The others count 1.
 PRIOR_WEIGHTS = {
     "random forest": 2.0,
@@ -31,6 +29,8 @@ PRIOR_WEIGHTS = {
     "quadratic mixture": 3.0,
     "islands": 45.0,  # it is there only if gaps part the classes, which is seldom chance
 }
+# Forests gain most from further labels, so their prior grows from 5 to 20 labels per class.
+FORESTS = ("random forest", "extra trees")
 # A member with a smaller share of the weight is not worth its time.
 NEGLIGIBLE = 0.02
 _MAX_CELLS = 50_000
@@ -94,10 +94,9 @@ def fuse(members: dict[str, Fitted], folds: Folds) -> Fusion:
     checked = np.flatnonzero(folds.checked)
     checked = checked[:: 1 + len(checked) * folds.n_classes // _MAX_CELLS]
     held_out = np.stack([folds.held_out(table)[checked] for table in tables]) / spreads[:, None, None]
-    expected = np.array([PRIOR_WEIGHTS.get(name, 1.0) for name in members])
-    expected /= expected.sum()
-    weights = fit_weights(held_out, folds.y[checked], folds.shown[checked].T, expected)
-    weights += np.maximum(0, LEAST_WEIGHT - weights.sum(axis=1, keepdims=True)) * expected
+    growth = np.clip(len(folds.y) / folds.n_classes / 5, 1, 4)
+    expected = np.array([PRIOR_WEIGHTS.get(name, 1.0) * growth ** (name in FORESTS) for name in members])
+    weights = fit_weights(held_out, folds.y[checked], folds.shown[checked].T, expected / expected.sum())
     weights[weights < NEGLIGIBLE * weights.sum(axis=1, keepdims=True)] = 0
     factors = (weights / spreads).astype(np.float32)
     scores = np.zeros_like(tables[0])

@@ -107,7 +107,7 @@ SUPERVISED: dict[str, Callable[[Sample, np.random.Generator], Fitted]] = {
 # ---- Members that follow the graph of nearest neighbours ----
 
 
-def graph_members(sample: Sample) -> dict[str, Fitted]:
+def graph_members(sample: Sample, rng: np.random.Generator) -> dict[str, Fitted]:
     """They share their anchors, so a new row looks for its neighbours once."""
     folds = sample.folds
     axes = local_axes(sample.components[:, :GRAPH_AXES])
@@ -121,7 +121,10 @@ def graph_members(sample: Sample) -> dict[str, Fitted]:
     heat = (scale * diffuse(graph, scale * sources.reshape(len(anchors), -1), 0.98)).reshape(sources.shape)
     heat -= heat.mean(axis=0)
 
-    scores = {"graph diffusion": np.arcsinh(3 * heat / (heat[folds.codes < 0].std() + 1e-9))}
+    scores = {
+        "graph diffusion": np.arcsinh(3 * heat / (heat[folds.codes < 0].std() + 1e-9)),
+        "smoothed kernel": fit_ridge(average(graph, anchors), folds, rng)[1],
+    }
     if follow_islands(anchors, graph, folds.codes) is not None:
         scores["islands"] = np.zeros_like(heat)
         for version in range(folds.n_versions):
