@@ -130,11 +130,11 @@ def sheng(arguments: Namespace) -> pd.DataFrame:
 
 
 def sampling(arguments: Namespace) -> pd.DataFrame:
-    """Percentage right with 20 labels per class, by the unlabelled rows learnt from, over 10 draws"""
+    """Percentage right with 20 labels per class, by the unlabelled rows learnt from, over 30 draws"""
     runs = []
     for name in LARGE_TABLES:
         X, truth = coded_table(arguments.data / f"{name}.csv.gz")
-        for seed in range(10):
+        for seed in range(30):
             rows = np.random.default_rng(seed).permutation(len(truth))[:40_000]
             given = np.arange(len(rows)) < 20 * (truth.max() + 1)
             draw = Draw(name, 20, seed, X.iloc[rows], truth[rows], given, X[:0], truth[:0])
