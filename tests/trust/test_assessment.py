@@ -40,14 +40,17 @@ def test_a_class_without_a_label_pulls_the_interval_down_to_the_truth():
 
 
 def test_an_audit_overrules_labels_that_were_put_on_obvious_rows():
-    X, truth = table(2000, distance=1.2, classes=2)
-    obvious = np.zeros(2000, bool)
-    obvious[np.argsort((X[:, 0] - X[:, 1]) * (2 * truth - 1))[:300]] = True
-    audit = ~obvious & (np.arange(2000) < 120)
-    model = fit(X, truth, obvious | audit, picked=np.where(audit, "audit", None))
-    low, high = model.accuracy_interval_
-    assert low <= np.mean((model.transduction_ == truth)[~obvious & ~audit]) <= high < 0.92
-    assert "audited" in model.assessment_.basis
+    covered = []
+    for seed in range(10):
+        X, truth = table(2000, distance=1.2, classes=2, seed=seed)
+        obvious = np.zeros(2000, bool)
+        obvious[np.argsort((X[:, 0] - X[:, 1]) * (2 * truth - 1))[:300]] = True
+        audit = ~obvious & (np.arange(2000) < 120)
+        model = fit(X, truth, obvious | audit, picked=np.where(audit, "audit", None))
+        low, high = model.accuracy_interval_
+        covered.append(low <= np.mean((model.transduction_ == truth)[~obvious & ~audit]) <= high)
+        assert high < 0.92 and "audited" in model.assessment_.basis
+    assert np.mean(covered) >= 0.8
 
 
 def test_columns_that_say_nothing_are_not_taken_for_skill():
