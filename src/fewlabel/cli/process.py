@@ -14,7 +14,7 @@ from fewlabel.cli.screen import progress_bar, say, show_summary
 from fewlabel.cli.startup import load_job
 from fewlabel.runtime.errors import FewLabelWarning, InputError
 
-_COMPILING = "Compiling for this machine, which takes some seconds and happens only once."
+_COMPILING = "Compiling this method for this machine, which takes some seconds and happens only once."
 
 
 def run_job(name: str, given: dict[str, Any], show: Callable[[Any], None] | None = None) -> Any:
