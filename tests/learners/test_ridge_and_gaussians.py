@@ -44,7 +44,7 @@ def test_every_version_of_the_ridge_equals_a_refit_without_its_fold():
 def test_the_low_rank_ridge_is_close_to_the_exact_one_and_hides_its_folds(monkeypatch):
     folds = folds_of(600)
     exact = ridge.fit_ridge(X, folds, np.random.default_rng(0), penalties=(0.01,))[1]
-    monkeypatch.setattr(ridge, "MAX_LANDMARKS", 300)
+    monkeypatch.setattr(ridge, "LANDMARKS", 300)
     model, scores = ridge.fit_ridge(X, folds, np.random.default_rng(0))
     assert len(model.rows) == 300
     assert np.corrcoef(scores[600:].ravel(), exact[600:].ravel())[0, 1] > 0.97

@@ -9,8 +9,9 @@ from fewlabel.learners.folds import Folds
 from fewlabel.learners.neighbours import squared_distances
 from fewlabel.runtime.state import stored
 
-# With more labels than this, that many of them serve as landmarks for a kernel of low rank.
-MAX_LANDMARKS = 1_000
+# With more labels than this, that many of them serve as landmarks for a kernel of low rank. From 20,000
+# labels on, the landmarks grow to twice as many.
+LANDMARKS = 1_000
 PENALTIES = (0.01, 0.05, 0.3)
 _LOW_RANK_PENALTY = 0.01
 _INTERCEPT = np.float32(0.1)
@@ -33,7 +34,7 @@ def fit_ridge(
     X: np.ndarray, folds: Folds, rng: np.random.Generator, penalties: tuple[float, ...] = PENALTIES
 ) -> tuple[KernelRidge, np.ndarray]:
     """Return the last version's model, and every version's scores for the rows of `X`."""
-    landmarks = balanced_sample(folds.y, MAX_LANDMARKS, rng)
+    landmarks = balanced_sample(folds.y, int(LANDMARKS * np.clip(len(folds.y) / 20_000, 1, 2)), rng)
     rows = X[folds.labelled[landmarks]]
     # The mean squared distance between two rows. It needs no labels, so it is the same in every version.
     spread = 2 * float(X.var(axis=0).sum()) + 1e-6

@@ -27,7 +27,7 @@ TREES = 100
 EM_ROUNDS = 3
 _VOTE_FLOOR = 0.05
 # With many labels, a tree sees a sample of about this size, if its cuts are the best ones and if random.
-_SORTED_CELLS = 50_000
+_SORTED_CELLS = 300_000
 _RANDOM_CELLS = 1_500_000
 
 
