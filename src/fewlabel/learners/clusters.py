@@ -25,7 +25,7 @@ def k_means(
     centres = _seed(X, count, weights, to_fixed, rng)
     cell = _assign(X, centres, to_fixed)
     for _ in range(rounds):
-        means, mass = cell_means(X, cell, count, weights)
+        means, mass = _cell_means(X, cell, count, weights)
         centres = np.where(mass[:, None] > 0, means, centres)
         before, cell = cell, _assign(X, centres, to_fixed)
         if (before == cell).all():
@@ -33,11 +33,11 @@ def k_means(
     return centres, cell
 
 
-def cell_means(
-    values: np.ndarray, cell: np.ndarray, count: int, weights: np.ndarray | None = None
+def _cell_means(
+    values: np.ndarray, cell: np.ndarray, count: int, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the weighted mean of `values` in each cell, and its weight. Rows in cell -1 do not count."""
-    mass = ((cell >= 0) * (1 if weights is None else weights)).astype(np.float32)
+    mass = (cell >= 0) * weights
     members = sparse.csc_array((mass, np.maximum(cell, 0), np.arange(len(cell) + 1)), (count, len(cell)))
     totals = members.sum(axis=1)
     return members @ values / np.where(totals > 0, totals, 1)[:, None], totals

@@ -36,12 +36,10 @@ class Forest:
         walk_trees(X, self.roots, self.feature, self.threshold, self.child, self.leaf, reached)
         return reached
 
-    def predict_proba(self, X: np.ndarray, counted: np.ndarray | None = None) -> np.ndarray:
-        """Average the trees' shares: all, or those that `counted` (trees, rows) marks, such as out of bag."""
-        reached = self.leaves(X)
-        counted = np.ones(reached.shape, bool) if counted is None else np.ascontiguousarray(counted)
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        """Average the trees' shares."""
         votes = np.full((len(X), self.shares.shape[1]), 1e-12)
-        add_votes(reached, self.shares, counted, votes)
+        add_votes(self.leaves(X), self.shares, votes)
         return votes / votes.sum(axis=1, keepdims=True)
 
 

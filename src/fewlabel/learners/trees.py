@@ -153,14 +153,14 @@ def walk_trees(
 
 
 @kernel
-def add_votes(reached: np.ndarray, shares: np.ndarray, counted: np.ndarray, votes: np.ndarray) -> None:
-    """Add each tree's class shares to the `votes` of the rows that `counted` (trees, rows) marks."""
+def add_votes(reached: np.ndarray, shares: np.ndarray, votes: np.ndarray) -> None:
+    """Add each tree's class shares to the `votes` of each row."""
     n_classes = votes.shape[1]
     for tree in range(len(reached)):
         for row in range(len(votes)):
             leaf = reached[tree, row]
             if leaf < n_classes:
-                votes[row, leaf] += counted[tree, row]
-            elif counted[tree, row]:
+                votes[row, leaf] += 1
+            else:
                 for label in range(n_classes):
                     votes[row, label] += shares[leaf, label]

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -112,7 +111,7 @@ class BaseFewLabel(ClassifierMixin, BaseEstimator):
         with self._working():
             report("Reading the columns")
             sample = X if len(rows) == len(codes) else take_rows(X, rows)
-            task = replace(self._prepare(sample, codes[rows], labels.classes, rng), suggested=suggested)
+            task = self._prepare(sample, codes[rows], labels.classes, rng)
             outcome = self._learn(task)
             self.classes_ = labels.classes
             self.unlabeled_ = labels.marker

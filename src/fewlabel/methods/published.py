@@ -109,4 +109,4 @@ def _with_blanks(task: Task, limit: int) -> Task:
     if len(task.unlabelled) <= limit:
         return task
     rows = np.union1d(task.labelled, at_most(task.unlabelled, limit, task.rng))
-    return replace(task, X=take_rows(task.X, rows), y=task.y[rows], suggested=None)
+    return replace(task, X=take_rows(task.X, rows), y=task.y[rows])

@@ -22,8 +22,7 @@ class Task:
 
     `X` is the encoded float32 matrix or, for a user's estimator with `preprocess=False`, the raw rows.
     `y` holds codes, with -1 for unlabelled rows; every class has a label. `numeric` marks the features
-    that are standard scores, and `sources` gives each feature's index in `columns`. `suggested` marks the
-    rows that `suggest_rows` picked.
+    that are standard scores, and `sources` gives each feature's index in `columns`.
     """
 
     X: Any
@@ -35,7 +34,6 @@ class Task:
     classes: np.ndarray
     rng: np.random.Generator
     threads: int
-    suggested: np.ndarray | None = None
 
     @cached_property
     def labelled(self) -> np.ndarray:
